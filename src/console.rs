@@ -1,12 +1,12 @@
 //! Standard error: notices, errors and progress.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use gfxprof_input::Progress;
-use gfxprof_report::{Notice, printable};
+use gfxprof_base::{Notice, Progress, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Quick work shows no bar at all.
@@ -17,6 +17,12 @@ const REDRAW: Duration = Duration::from_millis(100);
 pub fn say(message: &str) {
     for line in message.lines() {
         let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+}
+
+pub fn wrote(files: &[PathBuf]) {
+    for file in files {
+        say(&format!("wrote {}", file.display()));
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use gfxprof_input::Progress;
-use gfxprof_trace::read::Unit;
-use gfxprof_trace::{Batch, Trace, Wants};
-use gfxprof_workload::{OpenOptions, Source, is_profile};
+use gfxprof_base::Progress;
+use gfxprof_counters::{OpenOptions, Source};
+use gfxprof_import::counters::is_profile;
+use gfxprof_import::{Trace, Unit};
+use gfxprof_model::{Batch, Wants};
 
 /// The files of a large run's ranks are alike, so this many speak for all.
 const SAMPLED_FILES: usize = 32;

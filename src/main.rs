@@ -41,7 +41,7 @@ fn main() -> ExitCode {
     let code = cli.command.run().unwrap_or_else(|error| {
         console::error(&error);
         let bad_correction =
-            matches!(error.downcast_ref(), Some(gfxprof_workload::Error::Machine(_)));
+            matches!(error.downcast_ref(), Some(gfxprof_counters::Error::Machine(_)));
         if error.is::<args::UsageError>() || bad_correction {
             ExitCode::from(BAD_ARGUMENTS)
         } else {
@@ -49,6 +49,6 @@ fn main() -> ExitCode {
         }
     });
     // Threads that are still at work, such as one that indexes a timeline, never drop theirs.
-    gfxprof_report::Temporary::remove_all();
+    gfxprof_base::Temporary::remove_all();
     code
 }

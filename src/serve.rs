@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result, anyhow};
-use gfxprof_report::write_stdout;
+use gfxprof_base::write_stdout;
 use gfxprof_web::{Server, Site};
 
 use crate::{console, signals};

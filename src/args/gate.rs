@@ -27,12 +27,10 @@ pub struct GateArgs {
 pub struct Gate(Vec<Output>);
 
 impl GateArgs {
-    pub fn resolve(&self, inputs: &[PathBuf]) -> Result<Gate> {
-        let mut outputs = vec![self.output.resolve_with(inputs, &[Format::Junit])?];
+    pub fn resolve(&self) -> Result<Gate> {
+        let mut outputs = vec![self.output.resolve_with(&[Format::Junit])?];
         if let Some(file) = &self.junit {
-            outputs.push(
-                OutputArgs::to_file(Format::Junit, file).resolve_with(inputs, &[Format::Junit])?,
-            );
+            outputs.push(OutputArgs::to_file(Format::Junit, file).resolve_with(&[Format::Junit])?);
         }
         Ok(Gate(outputs))
     }

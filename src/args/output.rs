@@ -3,19 +3,16 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
-use gfxprof_input::map_in_order;
+use gfxprof_base::{Drafts, Naming, create_folder, map_in_order, write_stdout};
 use gfxprof_report::{
-    Appendix, Document, Drafts, Report, Suite, TextStyle, write_file, write_json, write_junit,
-    write_markdown, write_stdout, write_text,
+    Appendix, Document, Report, Suite, TextStyle, write_json, write_junit, write_markdown,
+    write_text,
 };
 
 use super::UsageError;
 use crate::console;
-
-/// The kinds of file that profilers write, and so that an input folder must keep.
-const INPUT_EXTENSIONS: [&str; 4] = ["csv", "gz", "yaml", "db"];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -72,7 +69,7 @@ pub struct OutputArgs {
 /// Where a report will go, settled before the work starts.
 pub struct Output {
     format: Format,
-    file: Option<PathBuf>,
+    file: Option<(PathBuf, Naming)>,
     style: TextStyle,
 }
 
@@ -105,9 +102,8 @@ impl Format {
 }
 
 impl OutputArgs {
-    /// Refuses a destination that would overwrite one of `inputs` or a recording inside one.
-    pub fn resolve(&self, inputs: &[PathBuf]) -> Result<Output> {
-        self.resolve_with(inputs, &[])
+    pub fn resolve(&self) -> Result<Output> {
+        self.resolve_with(&[])
     }
 
     pub fn to_file(format: Format, file: &Path) -> Self {
@@ -115,34 +111,24 @@ impl OutputArgs {
     }
 
     /// As [`Self::resolve`], for a command that has `extra` formats.
-    pub fn resolve_with(&self, inputs: &[PathBuf], extra: &[Format]) -> Result<Output> {
+    pub fn resolve_with(&self, extra: &[Format]) -> Result<Output> {
         let implied = || Format::from_str(self.file.as_ref()?.extension()?.to_str()?, true).ok();
         let format = self.format.or_else(implied).unwrap_or(Format::Text);
         if let Some(owner) = format.owner().filter(|_| !extra.contains(&format)) {
             bail!(UsageError(format!("{owner}; choose another format with -f")));
         }
         let named = |name: &str| PathBuf::from(format!("{name}.{}", format.extension()));
-        let file = if let Some(file) = &self.file {
-            ensure!(
-                !is_input(file, inputs),
-                "{} belongs to the input; write the report elsewhere",
-                file.display()
-            );
-            Some(file.clone())
-        } else if let Some(file) = self.name.as_deref().map(named) {
-            ensure!(
-                !file.exists(),
-                "{} exists already; choose another name, or replace it with -o",
-                file.display()
-            );
-            Some(file)
-        } else if matches!(format, Format::Txt | Format::Db | Format::Html | Format::Parquet) {
-            (1..)
-                .map(|number| named(&format!("gfxprof_report_{number}")))
-                .find(|file| !file.exists())
-        } else {
-            None
+        let file = match (&self.file, &self.name) {
+            (Some(file), _) => Some((file.clone(), Naming::Replace)),
+            (_, Some(name)) => Some((named(name), Naming::New)),
+            _ if matches!(format, Format::Txt | Format::Db | Format::Html | Format::Parquet) => {
+                Some((named("gfxprof_report"), Naming::Numbered))
+            }
+            _ => None,
         };
+        if let Some((file, Naming::New)) = &file {
+            Drafts::check(file, Naming::New)?;
+        }
         let style = if file.is_some() { TextStyle::default() } else { TextStyle::for_stdout() };
         Ok(Output {
             format,
@@ -152,22 +138,15 @@ impl OutputArgs {
     }
 }
 
-fn is_input(file: &Path, inputs: &[PathBuf]) -> bool {
-    let Ok(file) = file.canonicalize() else { return false };
-    let recording = file
-        .extension()
-        .is_some_and(|own| INPUT_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-    let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
-    inputs.any(|input| file == input || (recording && file.starts_with(input)))
-}
-
 impl Output {
     pub fn format(&self) -> Format {
         self.format
     }
 
-    pub fn file(&self) -> Option<&Path> {
-        self.file.as_deref()
+    /// For a format that is a folder of files. Of several processes that want one new folder, only one gets it.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let (path, naming) = self.file.as_ref().expect("such a format has a default");
+        Ok(create_folder(path, *naming)?)
     }
 
     /// Whether someone reads the report as it is printed, rather than keeping it.
@@ -188,21 +167,22 @@ impl Output {
         &self,
         write: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>,
     ) -> Result<()> {
-        let Some(file) = &self.file else {
+        let Some((file, naming)) = &self.file else {
             return write_stdout(write).context("cannot write the report");
         };
-        write_file(file, write).with_context(|| format!("cannot write {}", file.display()))?;
-        console::say(&format!("wrote {}", file.display()));
+        let mut drafts = Drafts::default();
+        drafts.write(file, *naming, write)?;
+        console::wrote(&drafts.commit()?);
         Ok(())
     }
 
-    /// For a format whose writer opens the file itself, and which always has one.
+    /// For a format whose writer opens the file itself.
     pub fn write_by_path(&self, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-        let (file, mut drafts) = (self.file().expect("it has a default"), Drafts::new([]));
-        write(&drafts.create(file)?.1)
-            .with_context(|| format!("cannot write {}", file.display()))?;
-        drafts.commit()?;
-        console::say(&format!("wrote {}", file.display()));
+        let (file, naming) = self.file.as_ref().expect("such a format has a default");
+        let mut drafts = Drafts::default();
+        let draft = drafts.create_as(file, *naming)?;
+        write(draft.path()).map_err(|error| draft.failure(error))?;
+        console::wrote(&drafts.commit()?);
         Ok(())
     }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use gfxprof_collect::ranks::Rank;
+use gfxprof_model::IdSet;
 use gfxprof_ranks::{Outcome, Shards};
-use gfxprof_select::IdSet;
 
 use super::UsageError;
 use crate::console;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use gfxprof_select::{Aliases, IdSet, SelectError, Selection};
+use gfxprof_model::{Aliases, IdSet, SelectError, Selection};
 
 use super::UsageError;
 
@@ -69,7 +69,7 @@ impl SelectionArgs {
 const ALIASES: &str = "kernel-aliases";
 
 fn read_aliases(path: PathBuf) -> anyhow::Result<Aliases> {
-    Ok(gfxprof_input::read_text(&path)?.parse()?)
+    Ok(gfxprof_base::read_text(&path)?.parse()?)
 }
 
 impl Args for SelectionArgs {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use gfxprof_trace::{Bound, Filter, Trace, Window};
+use gfxprof_import::{Bound, Filter, Trace, Window};
 
 use super::{RankFilterArgs, SelectionArgs};
 use crate::console;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use gfxprof_counters::job::Job;
+use gfxprof_counters::{OpenOptions, Source, load_panels};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization};
-use gfxprof_workload::job::Job;
-use gfxprof_workload::{OpenOptions, Source, load_panels};
 
 use super::UsageError;
 

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use gfxprof_base::NoticeCode;
+use gfxprof_import::{Error, Trace};
+use gfxprof_model::{Wants, parse_duration};
 use gfxprof_report::Suite;
-use gfxprof_select::parse_duration;
 use gfxprof_summary::bubbles::{BubbleCollector, BubbleReport, Expectations, Shape};
-use gfxprof_trace::{Error, Trace, Wants};
 
 use crate::args::{GateArgs, TraceArgs};
 use crate::console;
@@ -72,7 +73,7 @@ impl BubblesArgs {
         let details = expected.grid.or(expected.workgroup).is_some();
         let wants = Wants { dispatches: true, details, ..Wants::default() };
         let (filter, mut trace) = (self.trace.filter()?, Trace::open(&self.trace.input)?);
-        let gate = self.gate.resolve(&trace.files().map(Into::into).collect::<Vec<_>>())?;
+        let gate = self.gate.resolve()?;
 
         let mut collector = BubbleCollector::new(expected);
         let scanned = console::with_progress(|progress| {
@@ -84,7 +85,7 @@ impl BubblesArgs {
         match scanned {
             // That the wanted kernels are missing is the gate's verdict, with a report.
             Err(Error::Select(error)) => {
-                trace.dictionary.notice("nothing-selected", error.to_string())
+                trace.dictionary.notice(NoticeCode::NothingSelected, error.to_string())
             }
             scanned => scanned?,
         }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
-use gfxprof_report::write_stdout;
+use gfxprof_base::write_stdout;
 
 use crate::Cli;
 

@@ -20,6 +20,6 @@ pub struct DoctorArgs {
 
 impl DoctorArgs {
     pub fn run(&self) -> Result<()> {
-        self.output.resolve(&[])?.write(&Diagnosis::of_this_machine())
+        self.output.resolve()?.write(&Diagnosis::of_this_machine())
     }
 }

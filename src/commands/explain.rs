@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_workload::Request;
-use gfxprof_workload::present::{Explanation, Run};
+use gfxprof_counters::Request;
+use gfxprof_counters::present::{Explanation, Run};
 
 use crate::args::{OutputArgs, SelectionArgs, UsageError, WorkloadArgs};
 use crate::console;
@@ -42,7 +42,7 @@ pub struct ExplainArgs {
 
 impl ExplainArgs {
     pub fn run(&self) -> Result<()> {
-        let output = self.output.resolve(self.path.as_slice())?;
+        let output = self.output.resolve()?;
         let Some(path) = &self.path else {
             ensure!(
                 self.selection.is_empty(),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
-use gfxprof_report::write_file;
+use gfxprof_base::{Naming, write_file};
 
 use crate::{Cli, console};
 
@@ -46,7 +46,7 @@ fn write_page(command: &Command, folder: &Path) -> std::io::Result<()> {
     }
     let source = concat!("gfxprof ", env!("CARGO_PKG_VERSION"));
     let page = Man::new(command.clone().after_help(None::<&str>)).source(source);
-    write_file(&folder.join(page.get_filename()), |out| {
+    write_file(&folder.join(page.get_filename()), Naming::Replace, |out| {
         page.render(out)?;
         examples.to_writer(out)
     })

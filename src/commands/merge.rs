@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use gfxprof_base::Drafts;
 use gfxprof_export::{Environment, write_rocpd};
-use gfxprof_report::Drafts;
-use gfxprof_trace::Trace;
+use gfxprof_import::Trace;
 
 use crate::args::PlaceArgs;
 use crate::console;
@@ -40,7 +40,7 @@ impl MergeArgs {
         }
         let environment =
             if self.keep_environment { Environment::Keep } else { Environment::Blank };
-        let mut drafts = Drafts::new(trace.files());
+        let mut drafts = Drafts::default();
         console::with_progress(|progress| {
             write_rocpd(&trace, &path, environment, &mut drafts, progress)
         })?;

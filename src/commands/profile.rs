@@ -5,15 +5,15 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use gfxprof_base::write_stdout;
 use gfxprof_collect::ceilings;
 use gfxprof_collect::profile::{
     Choice, Destination, Filters, Iterations, Profile, visible_machine,
 };
 use gfxprof_collect::ranks::{Rank, launcher};
+use gfxprof_counters::present::PlanReport;
 use gfxprof_metrics::hardware::Architecture;
 use gfxprof_metrics::plan::{Plan, SETS};
-use gfxprof_report::write_stdout;
-use gfxprof_workload::present::PlanReport;
 
 use crate::args::{MetricArgs, OutputArgs, UsageError};
 use crate::console;
@@ -167,7 +167,7 @@ impl ProfileArgs {
             .and_then(|machine| Some(machine.fact("total_l2_chan")? as u32))
             .or_else(of_largest_chip);
         self.output
-            .resolve(&[])?
+            .resolve()?
             .write(&PlanReport(&Plan::new(&catalogue, &rows, &[]), channels.unwrap_or(1)))
     }
 }

@@ -5,12 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Arg, Args, ValueEnum};
-use gfxprof_export::query::{self, Connection, Needs, SqlStatement, TraceDatabase};
-use gfxprof_input::read_text;
-use gfxprof_report::{
-    Document, Drafts, Item, Section, TextStyle, write_html, write_markdown, write_stdout,
-    write_text,
-};
+use gfxprof_base::{Drafts, read_text, write_stdout};
+use gfxprof_report::{Document, Item, Section, TextStyle, write_html, write_markdown, write_text};
+use gfxprof_sql::{Connection, Needs, SqlStatement, TraceDatabase};
 
 use crate::args::{PlaceArgs, TraceArgs, UsageError};
 use crate::console;
@@ -100,7 +97,7 @@ impl QueryArgs {
             Some(path) => (path.display().to_string(), read_text(path)?),
             None => Default::default(),
         };
-        let mut earlier = query::statements("--query", &self.query);
+        let mut earlier = gfxprof_sql::statements("--query", &self.query);
         let last = earlier.pop().ok_or_else(|| UsageError("--query holds no statement".into()))?;
 
         let trace = self.trace.open()?;
@@ -109,7 +106,7 @@ impl QueryArgs {
             console::with_progress(|progress| TraceDatabase::open(&trace, &needs, progress))?;
         let connection = database.connect()?;
         console::notices(&trace.dictionary.notices());
-        for statement in query::statements(&script.0, &script.1).iter().chain(&earlier) {
+        for statement in gfxprof_sql::statements(&script.0, &script.1).iter().chain(&earlier) {
             statement.run(&connection)?;
         }
         if last.prepare(&connection)?.column_count() == 0 {
@@ -124,8 +121,8 @@ impl QueryArgs {
         if path.extension().is_none_or(|own| own != extension) {
             path.add_extension(extension);
         }
-        let mut drafts = Drafts::new(trace.files().chain(self.script.as_deref()));
-        let mut out = BufWriter::new(drafts.create(&path)?.0);
+        let mut drafts = Drafts::default();
+        let mut out = BufWriter::new(drafts.create(&path)?);
         self.render(&mut out, &connection, &last, TextStyle::default())?;
         out.flush()?;
         drafts.commit()?;
@@ -155,12 +152,12 @@ impl QueryArgs {
     ) -> io::Result<()> {
         let decimals = self.decimal.into();
         let document = || {
-            let items = vec![Item::Table(query::table_of(connection, statement)?)];
+            let items = vec![Item::Table(gfxprof_sql::table_of(connection, statement)?)];
             io::Result::Ok(Document { sections: vec![Section::new("", items)] })
         };
         match self.format {
-            Format::Csv => query::write_csv_rows(out, connection, statement),
-            Format::Json => query::write_json_rows(out, connection, statement),
+            Format::Csv => gfxprof_sql::write_csv_rows(out, connection, statement),
+            Format::Json => gfxprof_sql::write_json_rows(out, connection, statement),
             Format::Md => write_markdown(out, &document()?, decimals),
             Format::Html => write_html(out, &self.query, &document()?, decimals),
             Format::Console | Format::Pdf => {

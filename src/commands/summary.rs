@@ -3,13 +3,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
+use gfxprof_base::{Drafts, write_stdout};
+use gfxprof_import::Trace;
+use gfxprof_model::Domain;
 use gfxprof_report::{
-    Drafts, Report, TextStyle, TimeUnit, write_csv, write_html, write_json, write_markdown,
-    write_stdout, write_text,
+    Report, TextStyle, TimeUnit, write_csv, write_html, write_json, write_markdown, write_text,
 };
 use gfxprof_summary::present::{Naming, Options, Style, SummaryReport};
 use gfxprof_summary::{Group, Request, Summary};
-use gfxprof_trace::{Domain, Trace};
 
 use crate::args::{PlaceArgs, ShardArgs, TraceArgs, UsageError};
 use crate::console;
@@ -123,7 +124,7 @@ impl SummaryArgs {
         let (Some(summary), None | Some(Some(_))) = (summary, &baseline) else { return Ok(()) };
         let baseline = baseline.flatten();
 
-        let mut drafts = Drafts::new(trace.files().chain(earlier.iter().flat_map(Trace::files)));
+        let mut drafts = Drafts::default();
         let formats = if self.formats.is_empty() { &[Format::Console][..] } else { &self.formats };
         for &format in formats {
             let report =
@@ -207,12 +208,13 @@ impl SummaryArgs {
         report: &SummaryReport,
         drafts: &mut Drafts,
     ) -> Result<()> {
-        let mut write =
-            |name: String,
-             content: &dyn Fn(&mut BufWriter<std::fs::File>) -> std::io::Result<()>| {
-                let mut out = BufWriter::new(drafts.create(&self.place.file(&name))?.0);
-                content(&mut out).and_then(|()| out.flush())
-            };
+        let mut write = |name: String,
+                         content: &dyn Fn(
+            &mut BufWriter<gfxprof_base::Draft>,
+        ) -> std::io::Result<()>| {
+            let mut out = BufWriter::new(drafts.create(&self.place.file(&name))?);
+            content(&mut out).and_then(|()| out.flush())
+        };
         if matches!(format, Format::Csv | Format::Stats) && self.baseline.is_empty() {
             for table in
                 report.tables(if format == Format::Csv { Style::Rocpd } else { Style::Rocprofv3 })

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_trace::Filter;
+use gfxprof_counters::job::{Job, JobRequest};
+use gfxprof_counters::{Analysis, Source, Workload};
+use gfxprof_import::Filter;
 use gfxprof_web::{Filters, Input, Ranks, Site, Start, Subject, TracePages, WorkloadPages};
-use gfxprof_workload::job::{Job, JobRequest};
-use gfxprof_workload::{Analysis, Source, Workload};
 
 use crate::args::{
     Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WindowArgs, WorkloadArgs,
@@ -50,7 +50,7 @@ pub struct ViewArgs {
 impl ViewArgs {
     pub fn run(&self) -> Result<()> {
         let file = self.output.as_ref().map(|file| OutputArgs::to_file(Format::Html, file));
-        let file = file.map(|file| file.resolve_with(&self.paths, &[Format::Html])).transpose()?;
+        let file = file.map(|file| file.resolve_with(&[Format::Html])).transpose()?;
         let (mut workloads, mut traces) = (Vec::new(), Vec::new());
         for path in &self.paths {
             let contents = Contents::of(path);

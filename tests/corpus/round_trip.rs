@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use gfxprof_export::query::{Needs, TraceDatabase};
-use gfxprof_input::Progress;
-use gfxprof_report::Drafts;
-use gfxprof_trace::{Bound, Filter, Span, Trace, Wants, Window};
+use gfxprof_base::{Drafts, Progress};
+use gfxprof_import::{Bound, Filter, Trace, Window};
+use gfxprof_model::{Span, Wants};
+use gfxprof_sql::{Needs, TraceDatabase};
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
@@ -40,7 +40,7 @@ fn windowed(name: &str) -> Trace {
 }
 
 fn rewrite(trace: &Trace, folder: &Path) -> Trace {
-    let (path, mut drafts) = (folder.join("out.db"), Drafts::new([]));
+    let (path, mut drafts) = (folder.join("out.db"), Drafts::default());
     gfxprof_export::write_rocpd(
         trace,
         &path,

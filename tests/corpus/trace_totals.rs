@@ -1,8 +1,9 @@
 //! Real traces of every format against totals that were added up from their raw records.
 
-use gfxprof_input::Progress;
-use gfxprof_trace::read::sqlite::Database;
-use gfxprof_trace::{Batch, RegionKind, Trace, Wants};
+use gfxprof_base::Progress;
+use gfxprof_import::Trace;
+use gfxprof_import::sqlite::Database;
+use gfxprof_model::{Batch, RegionKind, Wants};
 
 use crate::{corpus, gfxprof};
 

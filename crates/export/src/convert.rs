@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use gfxprof_input::Progress;
-use gfxprof_report::Drafts;
-use gfxprof_trace::{Agent, AgentId, AgentKind, Batch, Dictionary, Result, Trace, Wants};
+use gfxprof_base::{Drafts, NoticeCode, Progress};
+use gfxprof_import::{Result, Trace};
+use gfxprof_model::{Agent, AgentId, AgentKind, Batch, Dictionary, Wants};
 
 use crate::rename::Renames;
 use crate::{Environment, chrome, csv, parquet, perfetto, write_rocpd};
@@ -82,10 +82,10 @@ impl Job<'_> {
     /// An empty table gets no file, so an older file of its name would pass for part of this trace.
     fn note_leftovers(&self, endings: impl IntoIterator<Item = String>, written: &[PathBuf]) {
         for path in endings.into_iter().map(|ending| self.path(&ending)) {
-            if path.canonicalize().is_ok_and(|path| !written.contains(&path)) {
+            if path.exists() && !written.contains(&path) {
                 let message =
                     format!("{} was already there and is no part of this output.", path.display());
-                self.dictionary.notice("leftover-file", message);
+                self.dictionary.notice(NoticeCode::LeftoverFile, message);
             }
         }
     }
@@ -127,7 +127,7 @@ pub fn convert(
     let renames = options.kernel_rename.then(|| Renames::find(trace, progress)).transpose()?;
     let dictionary = &trace.dictionary;
     let job = Job { trace, dictionary, options, prefix, renames: renames.as_ref(), progress };
-    let mut drafts = Drafts::new(trace.files());
+    let mut drafts = Drafts::default();
 
     let mut writers: Vec<Box<dyn Writer + '_>> = Vec::new();
     for format in &formats {
@@ -149,7 +149,7 @@ pub fn convert(
         trace.note_unread(&trace.units)?;
         if events == 0 {
             let subject = if trace.is_restricted() { "The selection" } else { "The trace" };
-            dictionary.notice("no-events", format!("{subject} holds no events."));
+            dictionary.notice(NoticeCode::NoEvents, format!("{subject} holds no events."));
         }
     }
     writers.into_iter().try_for_each(|writer| writer.finish(&mut drafts))?;
@@ -172,8 +172,10 @@ pub fn file_endings() -> impl Iterator<Item = String> {
 
 fn write_database(job: Job, drafts: &mut Drafts) -> Result<()> {
     if job.options.kernel_rename {
-        job.dictionary
-            .notice("rocpd-not-renamed", "The rocpd database keeps the kernels' own names.");
+        job.dictionary.notice(
+            NoticeCode::RocpdNotRenamed,
+            "The rocpd database keeps the kernels' own names.",
+        );
     }
     write_rocpd(job.trace, &job.path("results.db"), Environment::Blank, drafts, job.progress)
 }

@@ -1,6 +1,6 @@
 use std::io;
 
-use gfxprof_input::Sorted;
+use gfxprof_base::Sorted;
 
 /// Visits each piece of GPU work with the call that launched it. Both kinds of record start with process and correlation.
 pub fn join_calls<const N: usize>(

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::io;
 
-use gfxprof_input::{Merge, Progress, Sorted, Sorter};
-use gfxprof_trace::{Batch, Dictionary, Kernel, Name, RegionKind, Result, Trace, Wants};
+use gfxprof_base::{Merge, NoticeCode, Progress, Sorted, Sorter};
+use gfxprof_import::{Result, Trace};
+use gfxprof_model::{Batch, Dictionary, Kernel, Name, RegionKind, Wants};
 
 use crate::join::join_calls;
 
@@ -55,7 +56,7 @@ impl Renames {
             let message = format!(
                 "{kept} of {count} dispatches keep their names: the trace shows no marker around their launch."
             );
-            trace.dictionary.notice("kernels-not-renamed", message);
+            trace.dictionary.notice(NoticeCode::KernelsNotRenamed, message);
         }
         Ok(Self(renames.finish()))
     }

@@ -2,8 +2,6 @@
 
 mod members;
 mod reduce;
-mod spread;
 
 pub use members::{Member, Numbered, Standing, missing, named_by, number};
 pub use reduce::{Outcome, Shards, reduce};
-pub use spread::{Spread, is_communication};

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use gfxprof_report::Notice;
-use gfxprof_select::IdSet;
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_model::IdSet;
 use serde::{Deserialize, Serialize};
 
 /// Only this many of a path's last parts can name its rank.
@@ -112,7 +112,9 @@ pub fn missing(members: &[Member]) -> Option<Notice> {
     let absent = (0..highest).filter(|rank| !present.contains(rank));
     let (count, ids) = (absent.clone().count(), IdSet::from_ids(absent.map(u64::from)));
     let subject = if count == 1 { format!("rank {ids} is") } else { format!("ranks {ids} are") };
-    (count > 0).then(|| Notice::new("missing-rank", format!("{subject} missing; the others count")))
+    (count > 0).then(|| {
+        Notice::new(NoticeCode::MissingRank, format!("{subject} missing; the others count"))
+    })
 }
 
 #[cfg(test)]

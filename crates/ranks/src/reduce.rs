@@ -5,8 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use gfxprof_input::{Progress, in_order, threads};
-use gfxprof_report::Drafts;
+use gfxprof_base::{Drafts, Progress, in_order, threads};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -59,8 +58,8 @@ impl Shards {
 }
 
 fn store(file: &Path, partial: &impl Serialize) -> io::Result<()> {
-    let mut drafts = Drafts::new([]);
-    drafts.create(file)?.0.write_all(&serde_json::to_vec(partial)?)?;
+    let mut drafts = Drafts::default();
+    drafts.create(file)?.write_all(&serde_json::to_vec(partial)?)?;
     drafts.commit().map(drop)
 }
 

@@ -39,11 +39,6 @@ pub enum Topic {
 impl Topic {
     const ALL: [Self; 4] =
         [Self::HipNotTraced, Self::OtherTracer, Self::OpenMpNotTraced, Self::Markers];
-
-    /// The notice's code.
-    pub const fn code(self) -> &'static str {
-        ["hip-not-traced", "other-tracer", "openmp-not-traced", "markers"][self as usize]
-    }
 }
 
 /// Where work for the GPU was submitted.

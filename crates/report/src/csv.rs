@@ -1,10 +1,11 @@
 //! CSV for spreadsheets and scripts: one table, with numbers at full precision.
 
-use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
-use crate::{Cell, Table, printable};
+use gfxprof_base::spreadsheet_text;
+
+use crate::{Cell, Table};
 
 /// Writes rows as they come, for tables too long to hold.
 pub struct CsvWriter<W: Write> {
@@ -68,20 +69,6 @@ pub fn write_csv(out: &mut impl Write, table: &Table) -> io::Result<()> {
     let mut writer = CsvWriter::new(out, &table.columns)?;
     table.rows.iter().try_for_each(|row| writer.row(row))?;
     writer.finish()
-}
-
-/// Text that a spreadsheet will not run as a formula, nor a terminal as a command.
-pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
-    if looks_like_formula(text) { format!("'{}", printable(text)).into() } else { printable(text) }
-}
-
-/// A text without the mark that [`spreadsheet_text`] put before it.
-pub fn unguarded(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(text)
-}
-
-fn looks_like_formula(text: &str) -> bool {
-    text.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
 #[cfg(test)]

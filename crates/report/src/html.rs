@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::{Document, Footnote, Item, Table, printable};
+use gfxprof_base::printable;
+
+use crate::{Document, Footnote, Item, Table};
 
 const HEAD: &str = r#"<!DOCTYPE html>
 <html lang="en">

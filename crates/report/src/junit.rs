@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use gfxprof_base::printable;
 use serde::Serialize;
-
-use crate::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,8 +1,7 @@
-//! Typed tables, values with reasons, notices, and their renderers.
+//! Typed tables, values with reasons, and their renderers.
 
 mod cell;
 mod csv;
-mod destination;
 mod difference;
 mod document;
 mod finding;
@@ -10,15 +9,11 @@ mod html;
 mod json;
 mod junit;
 mod markdown;
-mod notice;
-mod output;
-mod temporary;
 mod text;
 mod time;
 
-pub use cell::{Cell, Mark, counted, format_compact, format_number};
-pub use csv::{CsvWriter, spreadsheet_text, unguarded, write_csv};
-pub use destination::Drafts;
+pub use cell::{Cell, Mark};
+pub use csv::{CsvWriter, write_csv};
 pub use difference::{Difference, Sample, difference_cells};
 pub use document::{Appendix, Document, Footnote, Item, Report, Section, Table};
 pub use finding::{Finding, findings_section, rank_findings};
@@ -26,8 +21,5 @@ pub use html::write_html;
 pub use json::{JsonNumber, Rendered, write_json};
 pub use junit::{Check, Status, Suite, write_junit};
 pub use markdown::write_markdown;
-pub use notice::Notice;
-pub use output::{write_file, write_stdout};
-pub use temporary::Temporary;
-pub use text::{TextStyle, printable, write_text};
+pub use text::{TextStyle, write_text};
 pub use time::{TimeUnit, format_duration};

@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::{Document, Footnote, Item, Table, printable};
+use gfxprof_base::printable;
+
+use crate::{Document, Footnote, Item, Table};
 
 pub fn write_markdown(
     out: &mut impl Write,

@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::{Cell, format_number};
+use gfxprof_base::format_number;
+
+use crate::Cell;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimeUnit {

@@ -10,7 +10,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 
 use gpu::Gpu;
 use logs::Logs;
@@ -47,7 +47,8 @@ impl Session {
         let (logs, mut notices) = (Logs::new(folder, options.rank, command), Vec::new());
         let stacks = options.stacks.map(|hertz| Stacks::open(hertz, folder)).transpose();
         let stacks = stacks.unwrap_or_else(|error| {
-            notices.push(Notice::new("sampling-failed", format!("No call stacks: {error}.")));
+            notices
+                .push(Notice::new(NoticeCode::SamplingFailed, format!("No call stacks: {error}.")));
             None
         });
         Self { options, logs, stacks, workers: Vec::new(), notices }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 
 use crate::logs::Logs;
 
@@ -62,7 +62,7 @@ impl Worker {
     pub fn join(self) -> Vec<Notice> {
         self.thread.and_then(join).unwrap_or_else(|error| {
             let message = format!("The sampling of {} ended early: {error}.", self.what);
-            vec![Notice::new("sampling-failed", message)]
+            vec![Notice::new(NoticeCode::SamplingFailed, message)]
         })
     }
 }

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxprof_ranks::{Spread, Standing};
-use gfxprof_trace::Domain;
+use gfxprof_model::{Domain, Spread};
+use gfxprof_ranks::Standing;
 use serde::Serialize;
 
 use crate::totals::Totals;

@@ -4,8 +4,8 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
-use gfxprof_input::Sorter;
-use gfxprof_trace::{
+use gfxprof_base::Sorter;
+use gfxprof_model::{
     AgentId, AgentKind, AllocationKind, Batch, Dictionary, Domain, MemoryCopy, MemoryLevel, Name,
     ProcessId, Region, RegionKind, Span, ThreadId,
 };

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use gfxprof_report::{Notice, format_duration};
-use gfxprof_select::KernelName;
-use gfxprof_trace::{Dictionary, Name, ProcessId};
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_model::{Dictionary, KernelName, Name, ProcessId};
+use gfxprof_report::format_duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Entry;
@@ -85,7 +85,7 @@ fn unfinished(count: u64, example: &str) -> Option<Notice> {
             short(example)
         )
     };
-    (count > 0).then(|| Notice::new("unfinished-events", message()))
+    (count > 0).then(|| Notice::new(NoticeCode::UnfinishedEvents, message()))
 }
 
 fn overlaps(doubts: &Doubts, kernels: &[Entry]) -> Vec<Notice> {
@@ -98,14 +98,15 @@ fn overlaps(doubts: &Doubts, kernels: &[Entry]) -> Vec<Notice> {
             format_duration(entry.stats.total as f64),
             format_duration(entry.stats.total.saturating_sub(entry.overrun_ns) as f64),
         );
-        Some(Notice::new("kernel-overrun", message))
+        Some(Notice::new(NoticeCode::KernelOverrun, message))
     };
     let message = format!(
         "{} kernel(s) overlap an earlier one on the same queue, by up to {}; times are as recorded, and busy time counts an overlap once",
         doubts.overlaps,
         format_duration(doubts.longest_overlap as f64),
     );
-    let overlap = (doubts.overlaps > 0).then(|| Notice::new("overlapping-kernels", message));
+    let overlap =
+        (doubts.overlaps > 0).then(|| Notice::new(NoticeCode::OverlappingKernels, message));
     overlap.into_iter().chain(kernels.iter().filter_map(overrun).take(NAMED_OVERRUNS)).collect()
 }
 
@@ -126,5 +127,5 @@ fn clocks(earliest: &[(u64, i64)]) -> Option<Notice> {
     let message = format!(
         "{evidence} {offset}: the host's and the GPU's clocks disagree, so latencies and host activity in gaps are off by as much"
     );
-    Some(Notice::new("clock-offset", message))
+    Some(Notice::new(NoticeCode::ClockOffset, message))
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::io;
 
 use foldhash::HashMap;
-use gfxprof_input::Sorted;
-use gfxprof_trace::{Dictionary, Domain, Name, RegionKind};
+use gfxprof_base::Sorted;
+use gfxprof_model::{Dictionary, Domain, Name, RegionKind};
 use serde::{Deserialize, Serialize};
 
 use crate::collect::Call;

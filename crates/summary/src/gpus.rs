@@ -3,8 +3,8 @@
 use std::io;
 
 use foldhash::HashMap;
-use gfxprof_input::Sorted;
-use gfxprof_trace::{Agent, AgentKind, Dictionary, Name, ProcessId};
+use gfxprof_base::Sorted;
+use gfxprof_model::{Agent, AgentKind, Dictionary, Name, ProcessId};
 use serde::{Deserialize, Serialize};
 
 use crate::collect::NO_QUEUE;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gfxprof_input::Progress;
+use gfxprof_base::{NoticeCode, Progress};
+use gfxprof_import::{Error, Filter, Job, Resolved, Result, Trace};
 use gfxprof_ranks::{Member, Outcome, Shards};
-use gfxprof_trace::{Error, Filter, Job, Resolved, Result, Trace};
 
 use crate::part::Part;
 use crate::summary::Merger;
@@ -96,7 +96,10 @@ impl<'a> Reading<'a> {
                 }
             }
             Err(error) => {
-                merger.notice("damaged-rank", format!("rank {} is left out: {error}", member.rank));
+                merger.notice(
+                    NoticeCode::DamagedRank,
+                    format!("rank {} is left out: {error}", member.rank),
+                );
                 let source = member.path.display().to_string();
                 merger.summary.damaged.push(Damaged { rank: member.rank, source, error });
             }

@@ -4,8 +4,8 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, HashSet};
-use gfxprof_input::{Sorted, Sorter};
-use gfxprof_trace::{Dictionary, Name, ProcessId, RegionKind};
+use gfxprof_base::{Sorted, Sorter};
+use gfxprof_model::{Dictionary, Name, ProcessId, RegionKind};
 
 use crate::Gpu;
 use crate::collect::{Call, NO_QUEUE, SORT_BYTES, Work};

@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use std::io;
 
 use foldhash::HashMap;
-use gfxprof_input::Sorted;
-use gfxprof_trace::{Dictionary, Name, ProcessId, ThreadId};
+use gfxprof_base::Sorted;
+use gfxprof_model::{Dictionary, Name, ProcessId, ThreadId};
 
 use crate::collect::Marker;
 use crate::launches::OnThread;

@@ -2,9 +2,10 @@
 
 use std::io;
 
-use gfxprof_input::Progress;
-use gfxprof_ranks::{Numbered, is_communication};
-use gfxprof_trace::{Batch, Dictionary, Domain, Result, Trace, Wants};
+use gfxprof_base::{Notice, Progress};
+use gfxprof_import::{Result, Trace};
+use gfxprof_model::{Batch, Dictionary, Domain, Wants, is_communication};
+use gfxprof_ranks::Numbered;
 use serde::{Deserialize, Serialize};
 
 use crate::collect::Collector;
@@ -25,8 +26,7 @@ pub(crate) struct Part {
     gpus: Vec<StoredGpu>,
     pub stacks: Tree,
     pub doubts: Doubts,
-    /// The readers' codes and messages.
-    pub notices: Vec<(String, String)>,
+    pub notices: Vec<Notice>,
 }
 
 /// A GPU, with the fields that its JSON leaves out.
@@ -145,13 +145,13 @@ impl Part {
             let (losses, device) = (gpu.losses, gpu.device.clone());
             StoredGpu(gpu, places, losses, device)
         };
-        let notices = dictionary.notices().into_iter();
+
         Ok(Self {
             processes,
             gpus: gpus.into_iter().filter(|gpu| !gpu.processes.is_empty()).map(stored).collect(),
             stacks: Tree::of(&frames.finish(), dictionary)?,
             doubts: Doubts::of(unfinished, &overlaps, earliest, dictionary),
-            notices: notices.map(|notice| (notice.code.into(), notice.message)).collect(),
+            notices: dictionary.notices(),
         })
     }
 

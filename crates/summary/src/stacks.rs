@@ -5,8 +5,8 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
-use gfxprof_input::Sorted;
-use gfxprof_trace::{Dictionary, Name, Region};
+use gfxprof_base::Sorted;
+use gfxprof_model::{Dictionary, Name, Region};
 use serde::{Deserialize, Serialize};
 
 /// rocprofiler-systems puts one frame of this name around all of a thread's samples.

@@ -1,10 +1,11 @@
 use std::path::Path;
 
 use foldhash::HashMap;
-use gfxprof_input::Progress;
+use gfxprof_base::{Notice, NoticeCode, Progress};
+use gfxprof_import::{Resolved, Result, Trace, repeated_process};
+use gfxprof_model::Wants;
 use gfxprof_ranks::Standing;
-use gfxprof_report::{Finding, Notice};
-use gfxprof_trace::{Resolved, Result, Trace, Wants, repeated_process};
+use gfxprof_report::Finding;
 use serde::{Deserialize, Serialize};
 
 use crate::balance::{Balance, Scales};
@@ -103,7 +104,7 @@ pub(crate) struct Merger {
     stacks: Tree,
     doubts: Doubts,
     /// How many notices had each code.
-    codes: HashMap<&'static str, usize>,
+    codes: HashMap<NoticeCode, usize>,
 }
 
 impl Merger {
@@ -125,13 +126,11 @@ impl Merger {
         }
         self.stacks.merge(part.stacks);
         self.doubts.merge(part.doubts);
-        part.notices.into_iter().for_each(|(code, message)| self.notice(&code, message));
+        part.notices.into_iter().for_each(|notice| self.notice(notice.code, notice.message));
     }
 
-    pub fn notice(&mut self, code: &str, message: String) {
-        // There are few codes, and each is leaked once.
-        let known = self.codes.get_key_value(code).map(|(&code, _)| code);
-        let notice = Notice::new(known.unwrap_or_else(|| code.to_owned().leak()), message);
+    pub fn notice(&mut self, code: NoticeCode, message: String) {
+        let notice = Notice::new(code, message);
         if !self.summary.notices.contains(&notice) {
             let count = self.codes.entry(notice.code).or_default();
             *count += 1;
@@ -164,10 +163,9 @@ impl Merger {
         summary.ranked_kernels = filter.map(|filter| filter.ranked.clone());
         let doubts = self.doubts.notices(summary.group(Group::Kernels));
         summary.notices.extend(doubts);
-        summary.notices.extend(
-            (summary.entries.is_empty() && summary.stacks.samples == 0)
-                .then(|| Notice::new("no-events", "the trace holds no kernels, copies or calls")),
-        );
+        summary.notices.extend((summary.entries.is_empty() && summary.stacks.samples == 0).then(
+            || Notice::new(NoticeCode::NoEvents, "the trace holds no kernels, copies or calls"),
+        ));
         summary
     }
 }

@@ -1,7 +1,8 @@
 //! Summaries of timelines that are small enough to check by hand.
 
+use gfxprof_base::NoticeCode;
+use gfxprof_model::*;
 use gfxprof_ranks::{Numbered, Standing};
-use gfxprof_trace::*;
 
 use crate::collect::Collector;
 use crate::part::Part;
@@ -81,7 +82,7 @@ impl Timeline {
     }
 }
 
-fn notice<'a>(summary: &'a Summary, code: &str) -> &'a str {
+fn notice<'a>(summary: &'a Summary, code: NoticeCode) -> &'a str {
     &summary
         .notices
         .iter()
@@ -103,7 +104,7 @@ fn busy_time_is_a_union_and_overlaps_are_counted() {
     );
     assert_eq!(summary.entries[0].stats.total, 237);
     assert!(
-        notice(&summary, "overlapping-kernels")
+        notice(&summary, NoticeCode::OverlappingKernels)
             .starts_with("2 kernel(s) overlap an earlier one on the same queue, by up to 27 ns")
     );
 }
@@ -141,7 +142,7 @@ fn an_overrun_gets_raw_and_clipped_totals() {
     };
     let summary = (0..80).fold(Timeline::new(), launch).summary();
     assert!(
-        notice(&summary, "kernel-overrun").ends_with(
+        notice(&summary, NoticeCode::KernelOverrun).ends_with(
             "1.679 s as recorded, and 80 ms if each launch is clipped at the next start"
         )
     );
@@ -234,19 +235,22 @@ fn stack_samples_and_unfinished_events_stay_out_of_totals() {
             .collect::<Vec<_>>(),
         [(1, 10)]
     );
-    assert!(notice(&summary, "unfinished-events").starts_with("1 event(s)"));
+    assert!(notice(&summary, NoticeCode::UnfinishedEvents).starts_with("1 event(s)"));
 }
 
 #[test]
 fn clocks_that_disagree_are_reported_with_their_offset() {
     let days = 3 * 86_400_000_000_000;
     assert!(
-        notice(&Timeline::new().launch(1, days, 0, 10).summary(), "clock-offset")
+        notice(&Timeline::new().launch(1, days, 0, 10).summary(), NoticeCode::ClockOffset)
             .contains("259,200 s")
     );
     assert!(
-        notice(&Timeline::new().launch(1, 1, days + 1, days + 10).summary(), "clock-offset")
-            .contains("259,200 s")
+        notice(
+            &Timeline::new().launch(1, 1, days + 1, days + 10).summary(),
+            NoticeCode::ClockOffset
+        )
+        .contains("259,200 s")
     );
 }
 

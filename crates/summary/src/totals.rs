@@ -1,8 +1,8 @@
 //! Calls and times by name.
 
 use foldhash::HashMap;
+use gfxprof_model::Domain;
 use gfxprof_report::Sample;
-use gfxprof_trace::Domain;
 use serde::{Deserialize, Serialize};
 
 /// A table of the summary.

@@ -1,6 +1,7 @@
 //! Counts and times within sentences.
 
-use gfxprof_report::{format_duration, format_number};
+use gfxprof_base::format_number;
+use gfxprof_report::format_duration;
 
 pub fn count(count: u64) -> String {
     format_number(count as f64, 0)

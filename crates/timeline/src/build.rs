@@ -3,10 +3,10 @@
 use std::io;
 
 use foldhash::HashMap;
-use gfxprof_export::labels::{Memo, copy_gpu, operation, take_owned};
-use gfxprof_input::{Progress, Sorter};
-use gfxprof_select::KernelName;
-use gfxprof_trace::{AgentKind, Batch, Dictionary, Name, RegionKind, Result, Span, Trace, Wants};
+use gfxprof_base::{Progress, Sorter};
+use gfxprof_import::{Result, Trace};
+use gfxprof_model::labels::{Memo, copy_gpu, operation, take_owned};
+use gfxprof_model::{AgentKind, Batch, Dictionary, KernelName, Name, RegionKind, Span, Wants};
 
 use crate::details::{self, Details, Shape};
 use crate::rows::Rows;

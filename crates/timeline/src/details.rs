@@ -3,9 +3,9 @@
 use std::io;
 
 use foldhash::HashMap;
-use gfxprof_export::labels::known;
-use gfxprof_input::Spill;
-use gfxprof_trace::{
+use gfxprof_base::Spill;
+use gfxprof_model::labels::known;
+use gfxprof_model::{
     AgentId, AgentKind, Allocation, Dictionary, Dispatch, KernelId, MemoryCopy, Name, Span,
     StreamId,
 };

@@ -3,7 +3,7 @@
 use std::io;
 
 use foldhash::HashSet;
-use gfxprof_trace::Name;
+use gfxprof_model::Name;
 use serde::Serialize;
 
 use crate::tree::{Event, Node, Visitor, name_bit};

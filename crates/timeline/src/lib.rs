@@ -14,7 +14,7 @@ mod tracks;
 mod tree;
 
 use foldhash::HashMap;
-use gfxprof_trace::Name;
+use gfxprof_model::Name;
 
 pub use build::{Builder, Events};
 pub use details::Facts;

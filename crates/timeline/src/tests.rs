@@ -1,7 +1,7 @@
 //! The index's answers against brute force, on seeded synthetic traces.
 
 use fastrand::Rng;
-use gfxprof_trace::*;
+use gfxprof_model::*;
 
 use crate::{Builder, Direction, Found, Timeline, TrackKind, View};
 

@@ -1,7 +1,7 @@
 //! Which tracks there are, what they are called and in which order they stand.
 
-use gfxprof_export::labels::process_title;
-use gfxprof_trace::{AgentId, AgentKind, CounterId, Dictionary, ProcessId, QueueId, ThreadId};
+use gfxprof_model::labels::process_title;
+use gfxprof_model::{AgentId, AgentKind, CounterId, Dictionary, ProcessId, QueueId, ThreadId};
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

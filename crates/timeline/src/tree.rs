@@ -4,8 +4,8 @@ use std::cmp::{Ordering, Reverse};
 use std::io;
 
 use bytemuck::{Pod, Zeroable};
-use gfxprof_input::Spill;
-use gfxprof_trace::Name;
+use gfxprof_base::Spill;
+use gfxprof_model::Name;
 
 const FAN_OUT: usize = 64;
 const MEMORY_BYTES: usize = 4 << 20;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use gfxprof_input::InputError;
+use gfxprof_base::InputError;
 use rusqlite::Connection;
 use serde_json::Value;
 

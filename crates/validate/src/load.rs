@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gfxprof_input::{InputError, read_text};
+use gfxprof_base::{InputError, read_text};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use gfxprof_report::{Status, Suite, printable, write_json, write_junit};
-use gfxprof_select::IdSet;
+use gfxprof_base::printable;
+use gfxprof_model::IdSet;
+use gfxprof_report::{Status, Suite, write_json, write_junit};
 use serde::Serialize;
 
 use crate::{Check, Kind, Verdict};

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use gfxprof_input::in_order_holding;
+use gfxprof_base::in_order_holding;
 use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 use serde_json::Value;

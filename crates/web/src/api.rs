@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use gfxprof_input::{in_order, threads};
+use gfxprof_base::{in_order, threads};
 use serde::Serialize;
 
 /// JSON.
@@ -55,18 +55,18 @@ impl From<std::io::Error> for ApiError {
     }
 }
 
-impl From<gfxprof_workload::Error> for ApiError {
-    fn from(error: gfxprof_workload::Error) -> Self {
+impl From<gfxprof_counters::Error> for ApiError {
+    fn from(error: gfxprof_counters::Error) -> Self {
         match error {
-            gfxprof_workload::Error::Select(error) => Self::refused(None, error),
+            gfxprof_counters::Error::Select(error) => Self::refused(None, error),
             error => Self::Failed(error.to_string()),
         }
     }
 }
 
-impl From<gfxprof_trace::Error> for ApiError {
-    fn from(error: gfxprof_trace::Error) -> Self {
-        gfxprof_workload::Error::from(error).into()
+impl From<gfxprof_import::Error> for ApiError {
+    fn from(error: gfxprof_import::Error) -> Self {
+        gfxprof_counters::Error::from(error).into()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The command line's filters, as the parameters of a request or of the page's address.
 
-use gfxprof_select::{IdSet, Selection};
+use gfxprof_model::{IdSet, Selection};
 
 use crate::{ApiError, Parameters, Query};
 

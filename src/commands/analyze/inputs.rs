@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use anyhow::{Context, Result};
+use gfxprof_counters::job::{Job, JobRequest};
+use gfxprof_counters::{Analysis, Request, Source, Workload};
 use gfxprof_metrics::{Catalogue, block};
-use gfxprof_workload::job::{Job, JobRequest};
-use gfxprof_workload::{Analysis, Request, Source, Workload};
 
 use super::AnalyzeArgs;
 use crate::commands::view::analyze_job;

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_select::Selection;
+use gfxprof_counters::present::{MetricListing, TimeUnit};
+use gfxprof_counters::{DataType, Level};
+use gfxprof_model::Selection;
 use gfxprof_web::{Site, Start};
-use gfxprof_workload::present::{MetricListing, TimeUnit};
-use gfxprof_workload::{DataType, Level};
 
 use super::view::{save, workload_input};
 use crate::args::{Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WorkloadArgs};
@@ -95,15 +95,13 @@ pub struct AnalyzeArgs {
 
 impl AnalyzeArgs {
     pub fn run(&self) -> Result<()> {
-        let output = self
-            .output
-            .resolve_with(&self.paths, &[Format::Svg, Format::Db, Format::Html, Format::Parquet])?;
-        if let Some(folder) = output.file().filter(|_| output.format() == Format::Parquet) {
+        let output =
+            self.output.resolve_with(&[Format::Svg, Format::Db, Format::Html, Format::Parquet])?;
+        if output.format() == Format::Parquet {
             ensure!(
                 self.paths.len() == 1,
                 UsageError("Parquet holds one workload or job; give one -p".into())
             );
-            parquet::require_empty(folder)?;
         }
         if let Some(words) = &self.list_metrics {
             return self.list_metrics(words, &output);

@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use gfxprof_base::{Drafts, Progress, in_order, threads};
+use gfxprof_counters::job::Job;
+use gfxprof_counters::present::Run;
+use gfxprof_counters::{MetricRow, Workload};
 use gfxprof_export::parquet::{Column, Kind, TableWriter, Value};
-use gfxprof_input::{Progress, in_order, threads};
-use gfxprof_report::Drafts;
-use gfxprof_workload::job::Job;
-use gfxprof_workload::present::Run;
-use gfxprof_workload::{MetricRow, Workload};
 
 use crate::console;
 
@@ -23,21 +22,13 @@ const LAUNCH_COLUMNS: [(&str, Kind); 7] = [
     ("duration_ns", Kind::Float),
 ];
 
-/// The files of an earlier export would be read as part of this one.
-pub fn require_empty(folder: &Path) -> Result<()> {
-    let is_empty =
-        !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-    ensure!(is_empty, "{} exists already; name a new or empty folder", folder.display());
-    Ok(())
-}
-
 /// `job` is that of `run`, if it has one, and `blocks` those that it was analysed for.
 pub fn write(folder: &Path, run: &Run, job: Option<&Job>, blocks: &[String]) -> Result<()> {
     let mut metrics: Vec<&MetricRow> =
         run.analysis.metrics.iter().map(|metric| &*metric.row).collect();
     let mut seen = std::collections::HashSet::new();
     metrics.retain(|row| seen.insert(&row.id));
-    let export = Export { folder, run, metrics, drafts: Mutex::new(Drafts::new([])) };
+    let export = Export { folder, run, metrics, drafts: Mutex::new(Drafts::default()) };
     match job.zip(run.analysis.job.as_ref()) {
         None => export.rank(0, run.workload, true)?,
         Some((job, all)) => console::with_progress(|progress| {
@@ -83,7 +74,7 @@ impl Export<'_> {
         let metrics = self.metrics.iter().map(|row| Column::new(&row.id, Kind::Float));
         let columns: Vec<Column> = launch.chain(metrics).collect();
         let path = self.folder.join(format!("rank={rank}/dispatches.parquet"));
-        let (file, _) = self.drafts.lock().unwrap().create(&path)?;
+        let file = self.drafts.lock().unwrap().create(&path)?;
         let mut table = TableWriter::new(file, &columns)?;
 
         let rows = if with_metrics { &self.metrics[..] } else { &[] };

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::slice;
 
 use anyhow::{Result, anyhow, ensure};
-use gfxprof_metrics::{Catalogue, Reason, block};
-use gfxprof_select::Selection;
-use gfxprof_workload::present::{
+use gfxprof_counters::present::{
     AnalysisReport, Contents, RooflineChoice, Run, roofline_svg, write_database,
 };
-use gfxprof_workload::{Analysis, Request, Workload};
+use gfxprof_counters::{Analysis, Request, Workload};
+use gfxprof_metrics::{Catalogue, Reason, block};
+use gfxprof_model::Selection;
 
 use super::inputs::{self, Loaded};
 use super::{AnalyzeArgs, parquet};
@@ -160,10 +160,7 @@ impl AnalyzeArgs {
                 output.write_with(|out| out.write_all(svg.as_bytes()))
             }
             Format::Db => output.write_by_path(|draft| write_database(draft, &report.runs)),
-            Format::Parquet => {
-                let folder = output.file().expect("it has a default");
-                parquet::write(folder, run, first.job(), &first.blocks)
-            }
+            Format::Parquet => parquet::write(&output.folder()?, run, first.job(), &first.blocks),
             _ => output.write(report),
         }
     }

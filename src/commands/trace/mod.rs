@@ -14,19 +14,18 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_collect::child;
 use gfxprof_collect::ranks::Rank;
 use gfxprof_collect::trace::{
-    Collector, Destination, Domain, FREQUENCIES, Process, RECORDING_REMOVED, Recorded, Request,
-    Topic, Tracer, Wish, processes, set_aside,
+    Collector, Destination, Domain, FREQUENCIES, Process, Recorded, Request, Tracer, Wish,
+    processes, set_aside,
 };
 use gfxprof_export::{Format, Options, convert, file_endings};
-use gfxprof_report::{Notice, Report, TextStyle, write_text};
+use gfxprof_import::{Trace, Unit};
+use gfxprof_report::{Report, TextStyle, write_text};
 use gfxprof_summary::Summary;
 use gfxprof_summary::present::{self, SummaryReport};
-use gfxprof_trace::Trace;
-use gfxprof_trace::read::Unit;
-use gfxprof_trace::read::recording::COMPANION_UNREAD;
 
 use super::convert::{AgentIndexName, FormatName};
 use crate::{console, signals};
@@ -194,7 +193,8 @@ impl RecordArgs {
         wants_summary: bool,
     ) -> Result<bool> {
         let (processes, mut notices) = processes(&recorded.folder, recorded.pid)?;
-        let was_removed = recorded.notices.iter().any(|notice| notice.code == RECORDING_REMOVED);
+        let was_removed =
+            recorded.notices.iter().any(|notice| notice.code == NoticeCode::RecordingRemoved);
         if processes.is_empty() && !was_removed {
             let message = "Nothing was recorded, so no file was written: the program used nothing that was traced.";
             let hint = if self.hertz().is_none() {
@@ -202,7 +202,7 @@ impl RecordArgs {
             } else {
                 ""
             };
-            notices.push(Notice::new("nothing-recorded", [message, hint].concat()));
+            notices.push(Notice::new(NoticeCode::NothingRecorded, [message, hint].concat()));
         }
         console::notices(&notices);
         let trace_of = |chosen: &[Process]| {
@@ -217,14 +217,14 @@ impl RecordArgs {
             console::notices(&own);
             notices.extend(own);
         }
-        if notices.iter().any(|notice| notice.code == Topic::HipNotTraced.code()) {
+        if notices.iter().any(|notice| notice.code == NoticeCode::HipNotTraced) {
             console::say("To record that runtime, run again with `--collector rocprofv3`.");
         }
         if wants_summary && !processes.is_empty() {
             self.print_summary(&trace_of(&processes))?;
         }
         files.iter().for_each(|file| self.tell(&format!("Wrote {}", file.display())));
-        Ok(!was_removed && notices.iter().all(|notice| notice.code != COMPANION_UNREAD))
+        Ok(!was_removed && notices.iter().all(|notice| notice.code != NoticeCode::Rocprofv3Unread))
     }
 
     fn write_process(

@@ -4,11 +4,12 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use gfxprof_base::Drafts;
 use gfxprof_export::Renames;
-use gfxprof_report::{Drafts, write_csv};
+use gfxprof_import::Trace;
+use gfxprof_report::write_csv;
 use gfxprof_summary::Summary;
 use gfxprof_summary::present::{Options, Style, SummaryReport};
-use gfxprof_trace::Trace;
 
 use crate::console;
 
@@ -21,10 +22,10 @@ pub fn write(trace: &Trace, prefix: &Path, kernel_rename: bool) -> Result<Vec<Pa
         Summary::of_scan(trace, 0, |wants, consume| renames.scan(trace, wants, progress, consume))
     })?;
     let report = SummaryReport::new(String::new(), &summary, None, Options::default());
-    let mut drafts = Drafts::new([]);
+    let mut drafts = Drafts::default();
     for table in report.tables(Style::Rocprofv3) {
         let path = format!("{}_{}.csv", prefix.display(), table.title);
-        let mut out = BufWriter::new(drafts.create(path.as_ref())?.0);
+        let mut out = BufWriter::new(drafts.create(path.as_ref())?);
         write_csv(&mut out, &table)?;
         out.flush()?;
     }

@@ -1,17 +1,16 @@
 //! Runs the rules on each rank's traces.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use gfxprof_base::{InputError, Progress, threads};
 use gfxprof_collect::sysfs;
-use gfxprof_export::query::{Needs, TraceDatabase};
-use gfxprof_input::{InputError, Progress, threads};
+use gfxprof_import::{Job, Trace, find_units};
 use gfxprof_ranks::Member;
-use gfxprof_trace::read::find_units;
-use gfxprof_trace::{Job, Trace};
+use gfxprof_sql::{Needs, TraceDatabase};
 use gfxprof_validate::{
     Check, GPU_METRICS, Settings, TableRule, Target, Validation, Verdict, evaluate,
 };
@@ -54,8 +53,7 @@ impl ValidateArgs {
             }
         }
         let trace = Trace::of_units(units);
-        let inputs = trace.files().map(Path::to_owned).chain(self.validation_rules.clone());
-        let inputs: Vec<PathBuf> = inputs.collect();
+
         let take = |member: &Member, checked: Checked| {
             let rank = (!trace.is_alone()).then_some(member.rank);
             let mut add = |file: &Path, checks| {
@@ -81,9 +79,9 @@ impl ValidateArgs {
             .collect();
         unreadable.iter().for_each(|cause| console::say(&format!("error: {cause}")));
         if let Some(file) = &self.junit {
-            emit(Some(file), &inputs, |mut out| validation.write_junit(&mut out))?;
+            emit(Some(file), |mut out| validation.write_junit(&mut out))?;
         }
-        emit(self.output.as_deref(), &inputs, |mut out| match self.format {
+        emit(self.output.as_deref(), |mut out| match self.format {
             Format::Text => validation.write_text(&mut out, self.quiet),
             Format::Json => validation.write_json(&mut out),
             Format::Junit => validation.write_junit(&mut out),
@@ -110,7 +108,7 @@ impl ValidateArgs {
         let key =
             format!("validate {:?}", (rules, lacking, evidence, categories_to_skip, self.timeout));
         let needs = needs(rules);
-        let check_unit = |trace: &Trace| -> gfxprof_trace::Result<_> {
+        let check_unit = |trace: &Trace| -> gfxprof_import::Result<_> {
             let database = TraceDatabase::open(trace, &needs, &Progress::default())?;
             console::notices(&trace.dictionary.notices());
             let settings = Settings { time_limit: self.time_limit(&database), ..settings.clone() };

@@ -4,7 +4,7 @@ mod check;
 mod rule_files;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -12,8 +12,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use gfxprof_export::query::TraceDatabase;
-use gfxprof_report::{Drafts, write_stdout};
+use gfxprof_base::{Naming, write_file, write_stdout};
+use gfxprof_sql::TraceDatabase;
 use gfxprof_validate::{GPU_CATEGORIES, GPU_METRICS, TableRule, default_time_limit, load};
 
 use crate::args::{RankArgs, UsageError};
@@ -103,7 +103,7 @@ enum Format {
 
 fn seconds(text: &str) -> Result<Duration> {
     let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
-    Ok(Duration::from_nanos(gfxprof_select::parse_duration(&with_unit)?))
+    Ok(Duration::from_nanos(gfxprof_model::parse_duration(&with_unit)?))
 }
 
 /// clap has no long flags with one dash.
@@ -168,18 +168,10 @@ impl ValidateArgs {
     }
 }
 
-fn emit(
-    file: Option<&Path>,
-    inputs: &[PathBuf],
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
+fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let Some(file) = file else {
         return write_stdout(|out| write(out)).context("cannot write the report");
     };
-    let mut drafts = Drafts::new(inputs.iter().map(PathBuf::as_path));
-    let mut out = BufWriter::new(drafts.create(file)?.0);
-    write(&mut out)
-        .and_then(|()| out.flush())
-        .with_context(|| format!("cannot write {}", file.display()))?;
-    Ok(drafts.commit().map(drop)?)
+    write_file(file, Naming::Replace, |out| write(out))?;
+    Ok(())
 }

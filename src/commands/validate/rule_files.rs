@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use gfxprof_export::query::{Needs, TraceDatabase};
-use gfxprof_input::{InputError, Progress};
-use gfxprof_report::printable;
-use gfxprof_trace::Trace;
-use gfxprof_trace::read::find_units;
+use gfxprof_base::{InputError, Progress, printable};
+use gfxprof_import::{Trace, find_units};
+use gfxprof_sql::{Needs, TraceDatabase};
 use gfxprof_validate::{RuleFile, builtin, lint, starting_rules};
 
 use super::{ValidateArgs, emit};
@@ -22,7 +20,7 @@ impl ValidateArgs {
             bail!(UsageError("--lint needs rule files".into()));
         }
         let problems: Vec<InputError> = files.iter().flat_map(|file| lint(file)).collect();
-        emit(None, &[], |out| {
+        emit(None, |out| {
             problems
                 .iter()
                 .try_for_each(|problem| writeln!(out, "{}", printable(&problem.to_string())))?;
@@ -36,10 +34,9 @@ impl ValidateArgs {
             return write_rules(
                 &RuleFile { required_tables: self.rules()? },
                 self.output.as_deref(),
-                &self.validation_rules,
             );
         }
-        emit(self.output.as_deref(), &[], |out| {
+        emit(self.output.as_deref(), |out| {
             builtin::sets().iter().try_for_each(|(set, parts)| {
                 let parts: Vec<&str> = parts.iter().map(|(part, _)| *part).collect();
                 writeln!(out, "{}{set}: {}", builtin::PREFIX, parts.join(", "))
@@ -58,10 +55,10 @@ impl ValidateArgs {
         let good = TraceDatabase::open(&trace, &Needs::every_table(), &Progress::default())?;
         console::notices(&trace.dictionary.notices());
         let rules = starting_rules(good.connect_as_it_is()?, self.time_limit(&good));
-        write_rules(&rules.map_err(|cause| anyhow!("{}: {cause}", database.display()))?, file, &[])
+        write_rules(&rules.map_err(|cause| anyhow!("{}: {cause}", database.display()))?, file)
     }
 }
 
-fn write_rules(rules: &RuleFile, file: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
-    emit(file, inputs, |out| writeln!(out, "{}", serde_json::to_string_pretty(rules)?))
+fn write_rules(rules: &RuleFile, file: Option<&Path>) -> Result<()> {
+    emit(file, |out| writeln!(out, "{}", serde_json::to_string_pretty(rules)?))
 }

@@ -6,12 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use gfxprof_input::Progress;
+use gfxprof_base::Progress;
+use gfxprof_import::{Bound, Trace};
 use gfxprof_metrics::formula;
+use gfxprof_model::{IdSet, KernelName, Selection, Wants, parse_duration};
 use gfxprof_record::{Category, HEADER_BYTES, Header, Kernel, Log, Record, Region, Writer};
-use gfxprof_select::{IdSet, KernelName, Selection, parse_duration};
 use gfxprof_summary::Summary;
-use gfxprof_trace::{Bound, Trace, Wants};
 
 use super::*;
 use crate::support::contents;
@@ -170,15 +170,15 @@ fn counter_csv() {
     for (seed, name) in [(wide, "pmc_perf.csv"), (long, "pmc_perf.csv"), (wide, "sysinfo.csv")] {
         let folder = folder_of(&[("pmc_perf.csv", seed), ("sysinfo.csv", SYSINFO)]);
         fuzz_file(folder.path(), name.as_ref(), 1, mutate_text, |path| {
-            let read = |source: gfxprof_workload::Source| {
+            let read = |source: gfxprof_counters::Source| {
                 let request =
-                    gfxprof_workload::Request { blocks: vec!["7".into()], ..Default::default() };
+                    gfxprof_counters::Request { blocks: vec!["7".into()], ..Default::default() };
                 source
                     .read(&request.blocks, &Progress::default())?
                     .analyze(&request, &Progress::default())
                     .map(drop)
             };
-            gfxprof_workload::Source::open(path, &Default::default()).and_then(read).is_ok()
+            gfxprof_counters::Source::open(path, &Default::default()).and_then(read).is_ok()
         });
     }
 }

@@ -91,7 +91,7 @@ fn names_come_back_from_every_format_that_is_read() {
         // CSV files are read in terminals too, so they spell control characters out.
         let expected =
             NAMES.map(String::from_utf8_lossy).map(|name| match words.ends_with("csv") {
-                true => gfxprof_report::printable(&name).into_owned(),
+                true => gfxprof_base::printable(&name).into_owned(),
                 false => name.into_owned(),
             });
         assert_eq!(names.collect::<Vec<_>>(), expected, "{words}");

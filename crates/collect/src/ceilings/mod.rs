@@ -12,7 +12,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gfxprof_input::Progress;
+use gfxprof_base::{Naming, Progress};
 
 pub use benchmarks::{Benchmark, benchmarks};
 pub use ffi::Compiler;
@@ -68,7 +68,7 @@ pub fn measure(device: u32, roofline_csv: &Path, progress: &Progress) -> Result<
         )));
     }
     let path = roofline_csv.to_owned();
-    gfxprof_report::write_file(&path, |out| results.write_csv(device, out))
+    gfxprof_base::write_file(&path, Naming::Update, |out| results.write_csv(device, out))
         .map_err(|source| Error::File { path: path.clone(), source })?;
     let failures: Vec<_> = (results.named())
         .filter_map(|(ceiling, outcome)| Some(format!("{ceiling} ({})", outcome.as_ref().err()?)))

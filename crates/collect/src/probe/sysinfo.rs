@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::time::SystemTime;
 
+use gfxprof_base::spreadsheet_text;
 use gfxprof_metrics::Machine;
 use gfxprof_metrics::hardware::MODELS;
-use gfxprof_report::spreadsheet_text;
 
 use super::{Version, host};
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use gfxprof_report::write_file;
+use gfxprof_base::{Naming, write_file};
 use serde_json::json;
 
 use super::record::Record;
@@ -27,7 +27,7 @@ pub(super) fn write_profiling_config(
         ("remaining", json!(record.subject.command.join(" "))),
     ];
     // JSON values are valid YAML.
-    write_file(&folder.join("profiling_config.yaml"), |out| {
+    write_file(&folder.join("profiling_config.yaml"), Naming::Update, |out| {
         options.iter().try_for_each(|(key, value)| writeln!(out, "{key}: {value}"))
     })
 }
@@ -35,7 +35,7 @@ pub(super) fn write_profiling_config(
 pub(super) fn write_perfmon(folder: &Path, number: u32, counters: &[String]) -> io::Result<()> {
     let perfmon = folder.join("perfmon");
     std::fs::create_dir_all(&perfmon)?;
-    write_file(&perfmon.join(format!("pmc_perf_{number}.yaml")), |out| {
+    write_file(&perfmon.join(format!("pmc_perf_{number}.yaml")), Naming::Update, |out| {
         writeln!(out, "jobs:\n- pmc:")?;
         counters.iter().try_for_each(|name| writeln!(out, "  - {name}"))
     })

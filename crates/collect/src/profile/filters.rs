@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::str::FromStr;
 
-use gfxprof_select::{KernelName, nearest};
+use gfxprof_model::{KernelName, nearest};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 

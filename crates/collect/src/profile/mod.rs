@@ -13,9 +13,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use gfxprof_base::{Naming, Notice, NoticeCode, write_file};
 use gfxprof_metrics::plan::{Counters, Pass};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Machine, Row};
-use gfxprof_report::{Notice, write_file};
 
 pub use filters::{Filters, Iterations};
 pub use folder::Destination;
@@ -126,7 +126,7 @@ impl Profile<'_> {
                 let message = format!(
                     "The counters are saved, but measuring the roofline's ceilings failed: {error:#}. To try again, use --bench-only --overwrite."
                 );
-                self.notify(&folder, &Notice::new("ceilings-missing", message));
+                self.notify(&folder, &Notice::new(NoticeCode::CeilingsMissing, message));
             }
         }
         Ok(folder.path)
@@ -249,7 +249,7 @@ impl Profile<'_> {
     fn write_sysinfo(&self, folder: &Folder, machine: &Machine, tool: &Rocprofv3) -> Result<()> {
         let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
         let workload = folder.path.to_string_lossy();
-        Ok(write_file(&folder.path.join(SYSINFO), |out| {
+        Ok(write_file(&folder.path.join(SYSINFO), Naming::Update, |out| {
             probe::write_sysinfo(out, machine, &workload, self.command, version)
         })?)
     }

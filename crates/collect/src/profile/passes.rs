@@ -8,9 +8,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use gfxprof_base::{Drafts, Notice, NoticeCode};
 use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Pass;
-use gfxprof_report::{Drafts, Notice};
 
 use super::folder::Folder;
 use super::record::{FinishedPass, Record, results_file};
@@ -127,7 +127,7 @@ impl Passes<'_> {
             filters: if tool.has_filters() { &unfiltered } else { &self.profile.filters },
             knows_accum_vgprs: tool.generation >= Generation::Rocm7,
         };
-        let mut drafts = Drafts::new([]);
+        let mut drafts = Drafts::default();
         let converted =
             match conversion.run(&raw, &results_file(&self.folder.path, number), &mut drafts) {
                 Ok(converted) => converted,
@@ -169,7 +169,7 @@ impl Passes<'_> {
             ensure!(!others.iter().all(is_empty), why);
             if self.record.passes.is_empty() {
                 notify(&Notice::new(
-                    "rank-idle",
+                    NoticeCode::RankIdle,
                     format!("This rank goes on only to keep in step with the others: {why}."),
                 ));
             }
@@ -179,7 +179,7 @@ impl Passes<'_> {
             requests.iter().filter(|name| !converted.counters.contains(*name)).cloned().collect();
         if !missing.is_empty() {
             notify(&Notice::new(
-                "counter-unavailable",
+                NoticeCode::CounterUnavailable,
                 format!("rocprofv3 gave no values for {}.", abridged(&missing)),
             ));
         }

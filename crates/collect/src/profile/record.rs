@@ -7,10 +7,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gfxprof_input::read_text;
+use gfxprof_base::{Naming, read_text, write_file};
 use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Counters;
-use gfxprof_report::{write_file, write_json};
+use gfxprof_report::write_json;
 use serde::{Deserialize, Serialize};
 
 use super::Filters;
@@ -89,7 +89,7 @@ impl Record {
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        write_file(&folder.join(FILE), |out| write_json(out, self))
+        write_file(&folder.join(FILE), Naming::Update, |out| write_json(out, self))
     }
 
     /// Refuses to go on with another model or partition than that of the finished passes.

@@ -8,12 +8,11 @@ use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::{HashMap, HashSet};
-use gfxprof_input::Progress;
+use gfxprof_base::{Drafts, Naming, Notice, Progress};
+use gfxprof_import::Trace;
 use gfxprof_metrics::Machine;
-use gfxprof_report::{Drafts, Notice};
-use gfxprof_trace::{
-    Agent, AgentId, AgentKind, Batch, CounterId, Dictionary, Dispatch, KernelId, ProcessId, Trace,
-    Wants,
+use gfxprof_model::{
+    Agent, AgentId, AgentKind, Batch, CounterId, Dictionary, Dispatch, KernelId, ProcessId, Wants,
 };
 use regex::Regex;
 
@@ -94,7 +93,7 @@ impl Conversion<'_> {
     pub fn run(&self, raw: &Path, results: &Path, drafts: &mut Drafts) -> Result<Converted> {
         let mut out = BufWriter::with_capacity(
             1 << 16,
-            GzEncoder::new(drafts.create(results)?.0, Compression::fast()),
+            GzEncoder::new(drafts.create_as(results, Naming::Update)?, Compression::fast()),
         );
         out.write_all(HEADER.as_bytes())?;
         let converted = open(raw)?.map(|trace| self.write_rows(&trace, &mut out)).transpose()?;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::plan::{Counters, Pass, Plan};
 use gfxprof_metrics::{Catalogue, Normalization, Row};
-use gfxprof_report::Notice;
 
 use crate::rocprofv3::Definitions;
 
@@ -43,7 +43,7 @@ pub(super) fn keep_collectable(
             catalogue.arch,
             abridged(&metrics)
         );
-        Notice::new("counter-unavailable", message)
+        Notice::new(NoticeCode::CounterUnavailable, message)
     })
 }
 

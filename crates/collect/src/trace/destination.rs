@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 
 use super::Process;
 use crate::placeholders::Placeholders;
@@ -118,5 +118,5 @@ pub fn set_aside(prefix: &Path, endings: impl Iterator<Item = String>) -> Result
         store.display(),
         bytes as f64 / 1e6
     );
-    Ok(Some(Notice::new("earlier-result", message)))
+    Ok(Some(Notice::new(NoticeCode::EarlierResult, message)))
 }

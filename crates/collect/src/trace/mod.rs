@@ -15,10 +15,10 @@ use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_import::recording::COMPANION_PREFIX;
 use gfxprof_record::RANK_VARIABLE;
-use gfxprof_report::Notice;
 use gfxprof_sample::Session;
-use gfxprof_trace::read::recording::COMPANION_PREFIX;
 use tempfile::TempDir;
 
 pub use destination::{Destination, set_aside};
@@ -36,9 +36,6 @@ use crate::rocprofv3::Rocprofv3;
 use crate::{agent, child, sysfs};
 use program::Program;
 use route::Route;
-
-/// The code of the notice that the recording was deleted during the run.
-pub const RECORDING_REMOVED: &str = "recording-removed";
 
 pub struct Request<'a> {
     pub command: &'a [OsString],
@@ -135,14 +132,14 @@ impl Tracer {
             let message = format!(
                 "Records are missing: something emptied {folder} while the program ran. Set TMPDIR to a folder that is left alone."
             );
-            notices.push(Notice::new(RECORDING_REMOVED, message));
+            notices.push(Notice::new(NoticeCode::RecordingRemoved, message));
         }
         let has_companion = sysfs::entries(self.folder.path())
             .iter()
             .any(|file| file.extension().is_some_and(|extension| extension == "json"));
         if self.runs_rocprofv3 && !has_companion && !status.success() {
             let message = "rocprofv3 left no records. It writes them only as the program exits, so a crash or a kill loses them.";
-            notices.push(Notice::new("rocprofv3-silent", message));
+            notices.push(Notice::new(NoticeCode::Rocprofv3Silent, message));
         }
         Ok(Recorded { status, pid, folder: self.folder.keep(), notices })
     }
@@ -192,13 +189,13 @@ fn limits(program: &Program) -> impl Iterator<Item = Notice> {
         let message = format!(
             "{name} {cause}, so nothing can be loaded into it: its calls, markers and kernels will not be recorded."
         );
-        Notice::new("no-preload", message)
+        Notice::new(NoticeCode::NoPreload, message)
     });
     let launched = launcher(program.path.as_os_str()).map(|launcher| {
         let message = format!(
             "Only ranks on this node are recorded. For all nodes, run `{launcher} ... gfxprof trace -- ./app`."
         );
-        Notice::new("one-node", message)
+        Notice::new(NoticeCode::OneNode, message)
     });
     closed.into_iter().chain(launched)
 }

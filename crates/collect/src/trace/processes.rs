@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use gfxprof_input::Progress;
-use gfxprof_report::Notice;
-use gfxprof_trace::read::Unit;
-use gfxprof_trace::read::recording::Recording;
-use gfxprof_trace::{Batch, RegionKind, Trace, Wants};
+use gfxprof_base::{Notice, NoticeCode, Progress};
+use gfxprof_import::recording::Recording;
+use gfxprof_import::{Trace, Unit};
+use gfxprof_model::{Batch, RegionKind, Wants};
 
 /// What a process recorded. The greater is the more telling.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +74,7 @@ pub fn processes(folder: &Path, first: u32) -> Result<(Vec<Process>, Vec<Notice>
         kept.iter().map(|process| process.recording.header().pid).filter(|pid| is_running(*pid));
     notices.extend(running.map(|pid| {
         Notice::new(
-            "still-running",
+            NoticeCode::StillRunning,
             format!("Process {pid} is still running. Its trace ends here."),
         )
     }));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 
 use super::{Domain, Wish};
 use crate::agent::hook_is_known;
@@ -70,7 +70,9 @@ impl Route {
             if lacking().any(|domain| wishes[domain] == Wish::Named) {
                 bail!("cannot record {flags}: {cause}");
             }
-            route.notices.push(Notice::new("not-traced", format!("Leaving out {flags}: {cause}.")));
+            route
+                .notices
+                .push(Notice::new(NoticeCode::NotTraced, format!("Leaving out {flags}: {cause}.")));
         }
         route.rocprofv3 = tool.ok().filter(|_| !given.is_empty()).map(|tool| (tool, given));
         Ok(route)

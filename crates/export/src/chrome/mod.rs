@@ -3,19 +3,19 @@
 mod rows;
 mod text;
 
-use std::fs::File;
 use std::io::{self, Write};
 
-use gfxprof_report::Drafts;
-use gfxprof_trace::{
+use gfxprof_base::{Draft, Drafts};
+use gfxprof_import::Result;
+use gfxprof_model::{
     AgentId, Allocation, Argument, Batch, CounterValue, Dispatch, Domain, MemoryCopy, ProcessId,
-    QueueId, Region, RegionKind, Result, Sample, Span, StreamId,
+    QueueId, Region, RegionKind, Sample, Span, StreamId,
 };
 
 pub use text::JsonText;
 
 use crate::convert::{Job, Writer};
-use crate::labels::{Memo, copy_gpu, known, operation, take_owned};
+use gfxprof_model::labels::{Memo, copy_gpu, known, operation, take_owned};
 use rows::{Row, Rows};
 use text::{Append, quoted};
 
@@ -24,7 +24,7 @@ const HEAD: &str = r#"{"schemaVersion":1,"displayTimeUnit":"ns","baseTimeNanosec
 
 pub struct Chrome<'a> {
     job: Job<'a>,
-    file: File,
+    file: Draft,
     out: String,
     text: JsonText<'a>,
     rows: Rows<'a>,
@@ -71,7 +71,7 @@ fn flow(out: &mut String, phase: &str, place: &str, time: u64, correlation: Opti
 impl<'a> Chrome<'a> {
     pub fn new(job: Job<'a>, drafts: &mut Drafts) -> io::Result<Self> {
         let (counters, is_hip, launches) = Default::default();
-        let (file, _) = drafts.create(&job.path("results.json"))?;
+        let file = drafts.create(&job.path("results.json"))?;
         let (text, rows) = (JsonText::new(job.dictionary), Rows::new(job));
         Ok(Self { job, file, out: HEAD.into(), text, rows, counters, is_hip, launches })
     }

@@ -1,11 +1,11 @@
 //! The `pid` and `tid` under which each event is drawn, and the metadata that names them.
 
 use foldhash::HashMap;
-use gfxprof_trace::{AgentId, ProcessId, QueueId, StreamId, ThreadId};
+use gfxprof_model::labels::{Memo, UniqueIds, known, process_title};
+use gfxprof_model::{AgentId, ProcessId, QueueId, StreamId, ThreadId};
 
 use super::text::{Append, quoted};
 use crate::convert::Job;
-use crate::labels::{Memo, UniqueIds, known, process_title};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Row {

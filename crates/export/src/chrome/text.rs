@@ -1,8 +1,7 @@
 //! Pieces of JSON, appended to a string.
 
-use gfxprof_trace::{Argument, Batch, Dictionary, Name};
-
-use crate::labels::Memo;
+use gfxprof_model::labels::Memo;
+use gfxprof_model::{Argument, Batch, Dictionary, Name};
 
 pub fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("any string can be written")

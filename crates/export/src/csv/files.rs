@@ -1,13 +1,12 @@
 //! The files of every process's set, and rows in rocprofv3's quoting.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use foldhash::HashSet;
-use gfxprof_report::{Drafts, spreadsheet_text};
-use gfxprof_trace::{ProcessId, Span};
+use gfxprof_base::{Draft, Drafts, spreadsheet_text};
+use gfxprof_model::{ProcessId, Span};
 
 use super::Table;
 use crate::convert::Job;
@@ -21,7 +20,7 @@ pub struct Files<'a> {
     pub sets: BTreeMap<ProcessId, String>,
     taken: HashSet<String>,
     drafts: BTreeMap<(ProcessId, Table), PathBuf>,
-    current: Option<((ProcessId, Table), File)>,
+    current: Option<((ProcessId, Table), Draft)>,
     buffer: Vec<u8>,
 }
 
@@ -56,7 +55,7 @@ impl<'a> Files<'a> {
         self.flush()?;
         let key = (process, table);
         if let Some(draft) = self.drafts.get(&key) {
-            self.current = Some((key, File::options().append(true).open(draft)?));
+            self.current = Some((key, drafts.reopen(draft)?));
             return Ok(());
         }
         let set = self.sets.entry(process).or_insert_with(|| {
@@ -65,9 +64,8 @@ impl<'a> Files<'a> {
                 std::iter::once(pid.to_string()).chain((2..).map(|n| format!("{pid}-{n}")));
             names.find(|name| self.taken.insert(name.clone())).expect("numbers never end")
         });
-        let (file, draft) =
-            drafts.create(&self.job.path(&format!("{set}_{}", table.file_name())))?;
-        self.drafts.insert(key, draft);
+        let file = drafts.create(&self.job.path(&format!("{set}_{}", table.file_name())))?;
+        self.drafts.insert(key, file.path().to_owned());
         self.current = Some((key, file));
         table.header().split(',').fold(Row(&mut self.buffer), Row::word).end();
         Ok(())

@@ -6,15 +6,15 @@ mod table;
 use std::collections::BTreeSet;
 use std::io;
 
-use gfxprof_report::Drafts;
-use gfxprof_trace::read::Unit;
-use gfxprof_trace::{
+use gfxprof_base::{Drafts, NoticeCode};
+use gfxprof_import::{Result, Unit};
+use gfxprof_model::labels::{Memo, operation};
+use gfxprof_model::{
     AgentId, Allocation, Batch, Dispatch, Domain, Kernel, MemoryLevel, Name, QueueId, RegionKind,
-    Result, StreamId, ThreadId,
+    StreamId, ThreadId,
 };
 
 use crate::convert::{Job, Writer, kind_label};
-use crate::labels::{Memo, operation};
 use files::{Files, escape};
 pub use table::file_names;
 use table::{Table, domain_word};
@@ -259,7 +259,7 @@ impl Writer for CsvSets<'_> {
         if !self.left_out.is_empty() {
             let list = Vec::from_iter(self.left_out).join(", ");
             let message = format!("rocprofv3's CSV has no place for: {list}. Parquet keeps them.");
-            self.fields.job.dictionary.notice("csv-left-out", message);
+            self.fields.job.dictionary.notice(NoticeCode::CsvLeftOut, message);
         }
         Ok(self.files.finish(drafts)?)
     }

@@ -1,6 +1,6 @@
 //! The file names and headers of rocprofv3 in ROCm 7.
 
-use gfxprof_trace::Domain;
+use gfxprof_model::Domain;
 
 const AGENTS: &str = "\
     Node_Id,Logical_Node_Id,Agent_Type,Cpu_Cores_Count,Simd_Count,Cpu_Core_Id_Base,\

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use gfxprof_report::Drafts;
-use gfxprof_trace::ProcessId;
+use gfxprof_base::Drafts;
+use gfxprof_model::ProcessId;
 
 use super::{Column, TABLES, TableWriter, file_name};
 use crate::convert::Job;
@@ -53,7 +53,7 @@ impl<'a> Files<'a> {
                 None => self.job.path(&file_name(table)),
             };
             *count += 1;
-            self.open.insert((table, rank), TableWriter::new(drafts.create(&path)?.0, columns)?);
+            self.open.insert((table, rank), TableWriter::new(drafts.create(&path)?, columns)?);
         }
         Ok(self.open.get_mut(&(table, rank)).expect("it is open"))
     }

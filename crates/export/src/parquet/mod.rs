@@ -7,16 +7,17 @@ mod table;
 use std::collections::BTreeSet;
 use std::io;
 
-use gfxprof_report::Drafts;
-use gfxprof_trace::{Batch, CounterId, ProcessId, Result, Wants};
+use gfxprof_base::Drafts;
+use gfxprof_import::Result;
+use gfxprof_model::{Batch, CounterId, ProcessId, Wants};
 
 pub use table::{Column, Kind, TableWriter, Value};
 
 use crate::chrome::JsonText;
 use crate::convert::{Job, Writer};
-use crate::labels::{Memo, take_owned};
 use files::Files;
 pub(crate) use files::remove_stale_partitions;
+use gfxprof_model::labels::{Memo, take_owned};
 use rows::Row;
 
 pub(crate) const TABLES: [&str; 7] =

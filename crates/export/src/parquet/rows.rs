@@ -1,13 +1,13 @@
 //! The columns of each table, each beside its value.
 
-use gfxprof_trace::{
+use gfxprof_model::labels::{known, operation};
+use gfxprof_model::{
     AgentId, Allocation, Dispatch, MemoryCopy, ProcessId, QueueId, Region, RegionKind, Sample,
     Span, StreamId, ThreadId,
 };
 
 use super::{Column, Kind, Value};
 use crate::convert::Job;
-use crate::labels::{known, operation};
 
 /// One row's values. A table's first row also names the columns.
 pub struct Row<'a> {

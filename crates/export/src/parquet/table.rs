@@ -1,10 +1,10 @@
 //! A Parquet file of flat columns, written row by row in bounded memory.
 
-use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use gfxprof_base::Draft;
 use parquet::basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical};
 use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
@@ -111,14 +111,14 @@ impl Texts {
 }
 
 pub struct TableWriter {
-    file: SerializedFileWriter<File>,
+    file: SerializedFileWriter<Draft>,
     chunks: Vec<Chunk>,
     texts: Texts,
     rows: usize,
 }
 
 impl TableWriter {
-    pub fn new(file: File, columns: &[Column]) -> io::Result<Self> {
+    pub fn new(file: Draft, columns: &[Column]) -> io::Result<Self> {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)

@@ -1,9 +1,9 @@
 //! The name, category and annotations of a slice, with their strings interned.
 
-use gfxprof_trace::{Dictionary, Name, Span};
+use gfxprof_model::labels::{Memo, known};
+use gfxprof_model::{Dictionary, Name, Span};
 
 use super::proto::{Message, annotation, event, interned, packet};
-use crate::labels::{Memo, known};
 
 macro_rules! keys {
     ($($key:ident $text:literal)*) => {

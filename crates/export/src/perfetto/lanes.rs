@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use gfxprof_model::labels::Memo;
+
 use super::proto::{Message, event};
 use super::tracks::Tracks;
-use crate::labels::Memo;
 
 /// The end of a slice that has none.
 pub const UNFINISHED: u64 = u64::MAX;

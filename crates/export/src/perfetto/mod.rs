@@ -7,17 +7,17 @@ mod slices;
 mod tracks;
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Write};
 
-use gfxprof_report::Drafts;
-use gfxprof_trace::{
+use gfxprof_base::{Draft, Drafts, NoticeCode};
+use gfxprof_import::Result;
+use gfxprof_model::labels::{Memo, copy_gpu, known, operation, take_owned};
+use gfxprof_model::{
     AgentId, AgentKind, Allocation, Argument, Batch, CounterValue, Dispatch, MemoryCopy, Name,
-    ProcessId, QueueId, Region, RegionKind, Result, Span, StreamId,
+    ProcessId, QueueId, Region, RegionKind, Span, StreamId,
 };
 
 use crate::convert::{Job, Writer};
-use crate::labels::{Memo, copy_gpu, known, operation, take_owned};
 use fields::{Fields, Key, Strings};
 use proto::Message;
 use slices::{Link, Slices};
@@ -25,7 +25,7 @@ use tracks::{Track, Tracks};
 
 pub struct Perfetto<'a> {
     job: Job<'a>,
-    file: File,
+    file: Draft,
     /// Descriptors, strings and counter values, which need no order and go straight to the file.
     out: Message,
     tracks: Tracks<'a>,
@@ -45,7 +45,7 @@ impl<'a> Perfetto<'a> {
         let mut out = Message::trace();
         Ok(Self {
             job,
-            file: drafts.create(&job.path("results.pftrace"))?.0,
+            file: drafts.create(&job.path("results.pftrace"))?,
             tracks: Tracks::new(job),
             strings: Strings::new(job.dictionary, &mut out),
             out,
@@ -228,7 +228,7 @@ impl Writer for Perfetto<'_> {
                 "Events with no end after their start, which Perfetto shows as unfinished: {}.",
                 self.unfinished
             );
-            self.job.dictionary.notice("perfetto-unfinished", message);
+            self.job.dictionary.notice(NoticeCode::PerfettoUnfinished, message);
         }
         self.held.iter().for_each(|(&track, &span)| self.out.release_counter(track, span));
         self.file.write_all(&self.out.0)?;

@@ -1,6 +1,6 @@
 //! The few messages of Perfetto's `perfetto_trace.proto` that we write, by field number.
 
-use gfxprof_trace::Span;
+use gfxprof_model::Span;
 
 pub mod packet {
     pub const TIMESTAMP: u32 = 8;

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use bytemuck::{Pod, Zeroable};
-use gfxprof_input::{Progress, Sorted, Sorter, Spill};
-use gfxprof_trace::{ProcessId, Span};
+use gfxprof_base::{Progress, Sorted, Sorter, Spill};
+use gfxprof_model::{ProcessId, Span};
 
 use super::lanes::{Lanes, UNFINISHED};
 use super::proto::{Message, event};

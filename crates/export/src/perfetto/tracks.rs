@@ -1,11 +1,11 @@
 //! Tracks, described in the trace when they are first used.
 
 use foldhash::HashMap;
-use gfxprof_trace::{AgentId, CounterId, ProcessId, QueueId, StreamId, ThreadId};
+use gfxprof_model::labels::{UniqueIds, known, process_title};
+use gfxprof_model::{AgentId, CounterId, ProcessId, QueueId, StreamId, ThreadId};
 
 use super::proto::{Message, packet, track};
 use crate::convert::Job;
-use crate::labels::{UniqueIds, known, process_title};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Track {

@@ -5,9 +5,10 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use gfxprof_input::InputError;
-use gfxprof_trace::read::sqlite::{Database, file_uri, quoted, split_name};
-use gfxprof_trace::{Dictionary, Result};
+use gfxprof_base::{InputError, NoticeCode};
+use gfxprof_import::Result;
+use gfxprof_import::sqlite::{Database, file_uri, quoted, split_name};
+use gfxprof_model::Dictionary;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::Environment;
@@ -122,7 +123,7 @@ impl Copier<'_> {
             } else if object.kind == "table" {
                 let (path, name) = (self.database.path().display(), &object.name);
                 self.dictionary.notice(
-                    "foreign-table",
+                    NoticeCode::ForeignTable,
                     format!("{path}: table {name} belongs to no process and is left out"),
                 );
             }

@@ -1,6 +1,6 @@
 //! A batch's events as rows.
 
-use gfxprof_trace::*;
+use gfxprof_model::*;
 use rusqlite::Connection;
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use foldhash::HashSet;
-use gfxprof_trace::read::sqlite::quoted;
+use gfxprof_import::sqlite::quoted;
 use rusqlite::Connection;
 
 use super::schema::Identity;
@@ -38,7 +38,7 @@ const UNSHELVE: &str = "
 /// Large pages are quicker to fill, but every table takes at least one.
 const MOST_UNITS_FOR_LARGE_PAGES: usize = 16;
 
-pub(crate) struct RocpdFile {
+pub struct RocpdFile {
     pub connection: Connection,
     /// In lower case, as SQLite compares names.
     suffixes: HashSet<String>,
@@ -47,11 +47,11 @@ pub(crate) struct RocpdFile {
     pub other_views: BTreeMap<String, String>,
 }
 
-pub(crate) fn write_error(error: rusqlite::Error) -> gfxprof_trace::Error {
-    io::Error::other(format!("cannot write the database: {error}")).into()
+pub fn write_error(error: rusqlite::Error) -> gfxprof_import::Error {
+    io::Error::other(error).into()
 }
 
-pub(crate) fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -7,19 +7,18 @@ mod needs;
 mod rows;
 mod schema;
 mod select;
-pub(crate) mod shape;
+pub mod shape;
 mod tables;
-pub(crate) mod views;
+pub mod views;
 mod writer;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use gfxprof_input::{Progress, in_order, threads};
-use gfxprof_report::Drafts;
-use gfxprof_trace::read::sqlite::{Database, Layout};
-use gfxprof_trace::read::{Scan, Unit};
-use gfxprof_trace::{Dictionary, Error, Result, Trace, Wants};
+use gfxprof_base::{Drafts, NoticeCode, Progress, in_order, threads};
+use gfxprof_import::sqlite::{Database, Layout};
+use gfxprof_import::{Error, Result, Scan, Trace, Unit};
+use gfxprof_model::{Dictionary, Wants};
 
 use copy::Copier;
 use file::{RocpdFile, write_error};
@@ -41,14 +40,17 @@ pub fn write_rocpd(
     drafts: &mut Drafts,
     progress: &Progress,
 ) -> Result<()> {
-    write_into(trace, &drafts.create(path)?.1, environment, &Needs::every_table(), progress)
-        .map(drop)
+    let draft = drafts.create(path)?;
+    match write_into(trace, draft.path(), environment, &Needs::every_table(), progress) {
+        Err(Error::Io(error)) => Err(draft.failure(error).into()),
+        written => written.map(drop),
+    }
 }
 
 /// Fills the empty file `path`. Tables that are not needed are empty or absent, and the others are as they would be anyway.
 ///
 /// Returns the names of the views that only the inputs define.
-pub(crate) fn write_into(
+pub fn write_into(
     trace: &Trace,
     path: &Path,
     environment: Environment,
@@ -113,7 +115,7 @@ pub(crate) fn write_into(
         let message = format!(
             "the inputs have schema versions {versions}; gfxprof reads the mix, but AMD's tools may refuse it"
         );
-        dictionary.notice("mixed-schemas", message);
+        dictionary.notice(NoticeCode::MixedSchemas, message);
     }
     writer.finish().map_err(write_error)
 }

@@ -70,21 +70,21 @@ impl Needs {
         Self { unread: Vec::new(), ..self }
     }
 
-    pub(crate) fn spares_a_table(&self) -> bool {
+    pub fn spares_a_table(&self) -> bool {
         !self.unread.is_empty()
     }
 
     /// `table` is as in `kernel_dispatch`.
-    pub(crate) fn reads(&self, table: &str) -> bool {
+    pub fn reads(&self, table: &str) -> bool {
         !self.unread.contains(&table)
     }
 
     /// Whether it must exist, even if empty. With many processes, creating tables takes longer than filling them.
-    pub(crate) fn sees(&self, table: &str) -> bool {
+    pub fn sees(&self, table: &str) -> bool {
         self.lists_tables || self.reads(table)
     }
 
-    pub(crate) fn names(&self, view: &str) -> bool {
+    pub fn names(&self, view: &str) -> bool {
         words(view).all(|word| word.is_empty() || self.words.contains(&word))
     }
 }

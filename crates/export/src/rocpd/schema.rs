@@ -4,7 +4,7 @@ use Kind::*;
 
 /// The layouts that are written. The later one is used only for graph ids, since ROCm 7 cannot read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Version {
+pub enum Version {
     Original,
     Graphs,
 }
@@ -127,7 +127,7 @@ pub(super) fn table_names() -> impl Iterator<Item = &'static str> {
 
 /// What names one process's tables. Both parts hold only letters, digits, `_` and `-`, so they are safe in SQL.
 #[derive(Clone, Debug)]
-pub(crate) struct Identity {
+pub struct Identity {
     pub guid: String,
     pub suffix: String,
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use gfxprof_trace::read::sqlite::{quoted, split_name};
+use gfxprof_import::sqlite::{quoted, split_name};
 use rusqlite::Connection;
 
 /// SQLite takes at most 500 terms in one compound query.
 const UNION_TERMS: usize = 250;
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct Column {
+pub struct Column {
     pub name: String,
     /// The SQL value for the processes whose table lacks it.
     absent: &'static str,
@@ -17,9 +17,9 @@ pub(crate) struct Column {
 
 /// By name without the suffix, such as `rocpd_region`: each process's table and its columns.
 #[derive(Default)]
-pub(crate) struct Shape(BTreeMap<String, Vec<(String, Vec<Column>)>>);
+pub struct Shape(BTreeMap<String, Vec<(String, Vec<Column>)>>);
 
-pub(crate) fn columns_of(connection: &Connection, table: &str) -> rusqlite::Result<Vec<Column>> {
+pub fn columns_of(connection: &Connection, table: &str) -> rusqlite::Result<Vec<Column>> {
     let mut query = connection
         .prepare_cached("SELECT name, dflt_value IS '0' FROM pragma_table_info(?, 'main')")?;
     let columns = query.query_map([table], |row| {

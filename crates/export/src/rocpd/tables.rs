@@ -1,6 +1,6 @@
 //! One process's tables, and the rows that describe what its events refer to.
 
-use gfxprof_trace::*;
+use gfxprof_model::*;
 use rusqlite::Connection;
 use serde_json::{Map, Value as Json, json};
 

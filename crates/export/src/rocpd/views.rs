@@ -16,7 +16,7 @@ const ROWS: &str = "{rows}";
 /// Whether a table, such as `rocpd_region`, has a column.
 type Has<'a> = &'a dyn Fn(&str, &str) -> bool;
 
-pub(crate) struct View {
+pub struct View {
     pub name: &'static str,
     frame: String,
     /// No row of these draws on more than one process.
@@ -42,7 +42,7 @@ impl View {
 }
 
 /// Every view that suits the tables, but for those that only unite a table of each process.
-pub(crate) fn views(has: Has) -> Vec<View> {
+pub fn views(has: Has) -> Vec<View> {
     let rows =
         descriptions().into_iter().chain(host_work()).chain(gpu_work(has)).chain(counters(has));
     let plain = rows.map(|(name, select)| View::new(name, ROWS, [select]));

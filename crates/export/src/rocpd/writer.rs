@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use gfxprof_trace::read::sqlite::quoted;
-use gfxprof_trace::{Batch, Dictionary, ProcessId, Trace};
+use gfxprof_import::Trace;
+use gfxprof_import::sqlite::quoted;
+use gfxprof_model::{Batch, Dictionary, ProcessId};
 use rusqlite::Connection;
 
 use super::events::Events;
@@ -15,7 +16,7 @@ use super::schema::{Identity, Version};
 use super::shape::columns_of;
 use super::tables::Tables;
 
-pub(crate) struct Writer<'a> {
+pub struct Writer<'a> {
     pub file: RocpdFile,
     trace: &'a Trace,
     needs: &'a Needs,

@@ -9,7 +9,7 @@ mod reconcile;
 mod tests;
 
 use foldhash::HashMap;
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 use indexmap::IndexMap;
 
 use crate::hardware::memory_bandwidth;
@@ -180,7 +180,7 @@ impl Machine {
                 self.title(),
                 missing.join(",")
             );
-            Notice::new("machine-fact-missing", message)
+            Notice::new(NoticeCode::MachineFactMissing, message)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Completes and corrects recorded facts from the hardware table.
 
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
 
 use super::Machine;
 use super::identify::{Candidates, Device};
@@ -148,8 +148,8 @@ impl<'a> Reconciler<'a> {
     fn notices(self) -> Vec<Notice> {
         let title = self.machine.title();
         [
-            ("machine-fact-corrected", "contradict the chip", self.corrected),
-            ("machine-fact-completed", "have gaps", self.completed),
+            (NoticeCode::MachineFactCorrected, "contradict the chip", self.corrected),
+            (NoticeCode::MachineFactCompleted, "have gaps", self.completed),
         ]
         .into_iter()
         .filter(|(_, _, facts)| !facts.is_empty())

@@ -17,7 +17,7 @@ fn try_read(
     )
 }
 
-fn read(fields: &str, corrections: Option<&str>) -> (Machine, Vec<&'static str>) {
+fn read(fields: &str, corrections: Option<&str>) -> (Machine, Vec<NoticeCode>) {
     let (machine, notices) = try_read(fields, corrections).unwrap();
     (machine, notices.iter().map(|notice| notice.code).collect())
 }
@@ -70,7 +70,7 @@ fn mi300a_has_more_memory_channels_than_l2_channels() {
     let (machine, codes) = read(&format!("{MI300X} {record}"), None);
     assert_eq!(
         (layout(&machine), codes),
-        ([6.0, 96.0, 128.0, 5324.8], vec!["machine-fact-corrected"])
+        ([6.0, 96.0, 128.0, 5324.8], vec![NoticeCode::MachineFactCorrected])
     );
 }
 
@@ -98,7 +98,7 @@ fn a_partition_recorded_as_a_whole_chip_is_corrected() {
     let (machine, codes) = read(&format!("{MI300X} cu_per_gpu=38 se_per_gpu=4"), None);
     assert_eq!(
         (layout(&machine), codes),
-        ([1.0, 16.0, 128.0, 5324.8], vec!["machine-fact-corrected"])
+        ([1.0, 16.0, 128.0, 5324.8], vec![NoticeCode::MachineFactCorrected])
     );
     assert_eq!(machine.text("compute_partition"), Some("CPX"));
 }
@@ -122,10 +122,10 @@ fn a_clock_is_completed_only_when_the_model_is_certain() {
     let (machine, codes) = read(&format!("{MI300X} max_mclk=N/A"), None);
     assert_eq!(
         (machine.fact("hbmBandwidth"), codes),
-        (Some(5324.8), vec!["machine-fact-completed"])
+        (Some(5324.8), vec![NoticeCode::MachineFactCompleted])
     );
     let (machine, codes) = read(&format!("{MI300X} max_mclk= gpu_model=MI300"), None);
-    assert_eq!((machine.fact("hbmBandwidth"), codes), (None, vec!["machine-fact-missing"]));
+    assert_eq!((machine.fact("hbmBandwidth"), codes), (None, vec![NoticeCode::MachineFactMissing]));
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn a_prototype_keeps_its_facts_and_gets_no_clock() {
                   num_xcd=8 total_l2_chan=128 num_hbm_channels=128";
     let (machine, codes) = read(record, None);
     assert_eq!((layout(&machine), machine.fact("max_sclk")), ([8.0, 128.0, 128.0, -1.0], None));
-    assert_eq!(codes, ["machine-fact-missing"]);
+    assert_eq!(codes, [NoticeCode::MachineFactMissing]);
     let (machine, codes) = read(record, Some("max_sclk:2200,max_mclk:2000"));
     assert_eq!((layout(&machine), codes), ([8.0, 128.0, 128.0, 8192.0], vec![]));
 }

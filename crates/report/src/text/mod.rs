@@ -5,11 +5,11 @@ mod words;
 
 use std::io::{self, IsTerminal, Write};
 
+use gfxprof_base::printable;
 use unicode_width::UnicodeWidthStr;
-pub use words::printable;
-use words::{to_ascii, wrap};
 
 use crate::{Document, Footnote, Item};
+use words::{to_ascii, wrap};
 
 const BOLD: &str = "1";
 const DIM: &str = "2";

@@ -1,27 +1,6 @@
 //! Making text safe to print, and breaking it into lines.
 
-use std::borrow::Cow;
-
 use unicode_width::UnicodeWidthChar;
-
-/// Spells out control characters and direction overrides, which would act on a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    // The first test has no branches, and nearly all text passes it.
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-    if is_plain || !text.contains(acts) {
-        return text.into();
-    }
-    text.chars()
-        .map(
-            |letter| {
-                if acts(letter) { letter.escape_default().collect() } else { letter.to_string() }
-            },
-        )
-        .collect()
-}
 
 /// Drawing characters keep their width; other characters are spelled out.
 pub(super) fn to_ascii(text: &str) -> String {

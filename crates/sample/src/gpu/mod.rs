@@ -6,8 +6,8 @@ mod table;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_record::{Record, now};
-use gfxprof_report::Notice;
 
 use crate::logs::{Logs, write_reading};
 use crate::worker::{Outcome, Stop};
@@ -111,7 +111,7 @@ impl Reading {
 pub(crate) fn record(gpus: &[Gpu], logs: &Logs, stop: &Stop) -> Outcome {
     if gpus.is_empty() {
         let message = "No GPU metrics: no AMD GPU is visible here. `gfxprof doctor` says why.";
-        return Ok(vec![Notice::new("no-gpu-metrics", message)]);
+        return Ok(vec![Notice::new(NoticeCode::NoGpuMetrics, message)]);
     }
     // Partitions share their chip's files, which are read once for all of them.
     let mut chips: Vec<_> = gpus
@@ -139,7 +139,7 @@ pub(crate) fn record(gpus: &[Gpu], logs: &Logs, stop: &Stop) -> Outcome {
     let silent = chips.iter().filter(|(.., has_answered)| !has_answered).map(|(_, gpus, _)| {
         let (ordinal, folder) = (gpus[0].ordinal, gpus[0].device.display());
         let message = format!("No metrics of GPU {ordinal}: it slept, or {folder} holds none.");
-        Notice::new("no-gpu-metrics", message)
+        Notice::new(NoticeCode::NoGpuMetrics, message)
     });
     Ok(silent.collect())
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use framehop::x86_64::CacheX86_64;
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_record::{Category, Record, Region, Writer};
-use gfxprof_report::Notice;
 
 use super::code::Files;
 use super::event::{Event, Kind};
@@ -80,7 +80,7 @@ impl Recorder {
                 .to_owned()
         });
         let messages = lost.into_iter().chain(throttled);
-        Ok(messages.map(|message| Notice::new("samples-lost", message)).collect())
+        Ok(messages.map(|message| Notice::new(NoticeCode::SamplesLost, message)).collect())
     }
 
     fn follow(&mut self, Event { time, pid, tid, kind }: Event) -> io::Result<()> {

@@ -88,7 +88,7 @@ pub fn readable(symbol: &[u8]) -> String {
     let symbol = symbol.split('@').next().filter(|name| !name.is_empty()).unwrap_or(&symbol);
     // Rust's older scheme is also valid C++, but would keep its hash and escapes.
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
-    let name = rust.or_else(|| gfxprof_select::demangle(symbol));
+    let name = rust.or_else(|| gfxprof_model::demangle(symbol));
     name.filter(|name| !name.is_empty()).unwrap_or_else(|| symbol.into())
 }
 

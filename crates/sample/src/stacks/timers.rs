@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_record::{Snapshots, now};
-use gfxprof_report::Notice;
 
 use super::event::{Event, Kind, Snapshot};
 use crate::files::code_mappings;
@@ -103,9 +103,9 @@ impl Timers {
         let unsampled = self.snapshots.unsampled().load(Relaxed);
         let gaps = (unsampled > 0).then(|| {
             let message = format!("{unsampled} thread(s) lack stack samples, most likely as the program handles or blocks SIGURG.");
-            Notice::new("samples-lost", message)
+            Notice::new(NoticeCode::SamplesLost, message)
         });
-        [Notice::new("stacks-by-timers", message)].into_iter().chain(gaps).collect()
+        [Notice::new(NoticeCode::StacksByTimers, message)].into_iter().chain(gaps).collect()
     }
 }
 

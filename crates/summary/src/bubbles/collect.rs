@@ -2,9 +2,9 @@
 
 use std::io;
 
-use gfxprof_input::Sorter;
+use gfxprof_base::Sorter;
+use gfxprof_model::{Batch, Dictionary, Dispatch};
 use gfxprof_report::Status;
-use gfxprof_trace::{Batch, Dictionary, Dispatch};
 
 use super::checks::{Audit, Expectations};
 use super::journal::Journal;

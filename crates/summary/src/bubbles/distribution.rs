@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gfxprof_input::Sorter;
+use gfxprof_base::Sorter;
 use serde::Serialize;
 
 const LOWEST_COUNTED: i64 = -(1 << 14);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gfxprof_input::Spill;
+use gfxprof_base::Spill;
 
 use super::walk::Record;
 

@@ -21,7 +21,7 @@ mod walk;
 
 use std::collections::BTreeMap;
 
-use gfxprof_report::Notice;
+use gfxprof_base::Notice;
 use serde::Serialize;
 
 pub use checks::{Expectations, Shape};

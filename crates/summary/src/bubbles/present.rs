@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use gfxprof_report::{
-    Cell, Document, Item, Report, Section, Status, Table, format_number, write_csv,
-};
-use gfxprof_select::KernelName;
+use gfxprof_base::format_number;
+use gfxprof_model::KernelName;
+use gfxprof_report::{Cell, Document, Item, Report, Section, Status, Table, write_csv};
 use serde::Serialize;
 
 use super::{Bubbles, Neighbour, Percentiles, Period, Scope};

@@ -1,4 +1,4 @@
-use gfxprof_trace::{Batch, Dictionary, Dispatch, Kernel, Process, Span};
+use gfxprof_model::{Batch, Dictionary, Dispatch, Kernel, Process, Span};
 
 use super::*;
 

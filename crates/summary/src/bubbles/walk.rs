@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use bytemuck::{Pod, Zeroable};
-use gfxprof_trace::{Dispatch, KernelId, ProcessId};
+use gfxprof_model::{Dispatch, KernelId, ProcessId};
 
 use super::distribution::Distribution;
 use super::period::Stalls;

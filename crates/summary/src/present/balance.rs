@@ -1,7 +1,7 @@
 //! The spread across ranks and the stragglers, for people and for scripts.
 
+use gfxprof_model::IdSet;
 use gfxprof_report::{Cell, Item, Section, Table, format_duration};
-use gfxprof_select::IdSet;
 use serde::Serialize;
 
 use super::SummaryReport;

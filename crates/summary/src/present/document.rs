@@ -1,9 +1,10 @@
 //! The summary for people.
 
+use gfxprof_base::counted;
+use gfxprof_model::Domain;
 use gfxprof_report::{
-    Cell, Document, Item, Section, Table, TimeUnit, counted, findings_section, format_duration,
+    Cell, Document, Item, Section, Table, TimeUnit, findings_section, format_duration,
 };
-use gfxprof_trace::Domain;
 
 use super::{SummaryReport, percent, total};
 use crate::{Entry, Function, Gap, Gpu, Group, Stats};
@@ -218,7 +219,7 @@ impl SummaryReport<'_> {
     }
 
     fn gpu_label(&self, gpu: &Gpu) -> String {
-        let ranks = gfxprof_select::IdSet::from_ids(
+        let ranks = gfxprof_model::IdSet::from_ids(
             gpu.processes.iter().map(|&process| self.summary.ranks[process].rank.into()),
         );
         if self.summary.ranks.len() > 1 {

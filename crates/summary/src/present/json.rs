@@ -1,5 +1,6 @@
-use gfxprof_report::{Finding, Notice};
-use gfxprof_trace::Domain;
+use gfxprof_base::Notice;
+use gfxprof_model::Domain;
+use gfxprof_report::Finding;
 use serde::Serialize;
 
 use super::balance::BalanceJson;

@@ -9,9 +9,8 @@ mod stats;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
+use gfxprof_model::{Domain, KernelName};
 use gfxprof_report::{Document, Report, TimeUnit, write_csv};
-use gfxprof_select::KernelName;
-use gfxprof_trace::Domain;
 use serde::Serialize;
 
 pub use stats::Style;

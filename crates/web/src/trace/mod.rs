@@ -8,8 +8,8 @@ mod timeline;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gfxprof_input::Progress;
-use gfxprof_trace::{Filter, Window};
+use gfxprof_base::Progress;
+use gfxprof_import::{Filter, Window};
 
 use crate::{Answer, Api, ApiError, Filters, Input, Parameters, Query, Recent, Saved};
 use session::Session;
@@ -31,7 +31,7 @@ impl TracePages {
         paths: Vec<PathBuf>,
         filter: Filter,
         progress: &Progress,
-    ) -> gfxprof_trace::Result<Self> {
+    ) -> gfxprof_import::Result<Self> {
         let first = Session::open(&paths, &filter, progress)?;
         let filters = Filters { selection: filter.selection, ranks: filter.ranks };
         let sessions = Recent::new(SESSIONS_KEPT).with(filters.parameters(), first);

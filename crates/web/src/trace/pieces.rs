@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use gfxprof_input::{in_order, threads};
+use gfxprof_base::{in_order, threads};
 use gfxprof_report::JsonNumber;
 use gfxprof_timeline::{Piece, Timeline, TrackKind, View};
 use serde::Serialize;

@@ -1,10 +1,10 @@
 //! What a saved page carries of a trace.
 
-use gfxprof_report::Notice;
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_model::Domain;
 use gfxprof_summary::bubbles::Bubbles;
 use gfxprof_summary::{Group, Summary};
 use gfxprof_timeline::{Events, Timeline, View};
-use gfxprof_trace::Domain;
 
 use super::{Session, pieces};
 use crate::{Answer, ApiError, Saved, answer_all, json};
@@ -61,7 +61,7 @@ fn without_host(summary: &Summary) -> Summary {
     let mut summary = Summary { stacks: Default::default(), ..summary.clone() };
     let message = "this page was saved with a filter on kernels, so it leaves out markers, host ranges, \
                    calls' arguments, allocations and samples";
-    summary.notices.push(Notice::new("saved-selection", message));
+    summary.notices.push(Notice::new(NoticeCode::SavedSelection, message));
     summary.entries.retain(|entry| is_kept(entry.group));
     for gap in summary.gpus.iter_mut().flat_map(|gpu| &mut gpu.gaps) {
         gap.host.retain(|activity| activity.kind == "api");

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
-use gfxprof_input::Progress;
+use gfxprof_base::Progress;
+use gfxprof_import::{Filter, Trace};
+use gfxprof_model::Wants;
 use gfxprof_report::Report;
 use gfxprof_summary::Summary;
 use gfxprof_summary::bubbles::{BubbleCollector, Bubbles, Expectations};
 use gfxprof_summary::present::{Options, SummaryReport};
 use gfxprof_timeline::{Events, Timeline};
-use gfxprof_trace::{Filter, Trace, Wants};
 
 use super::timeline;
 use crate::{Answer, ApiError, Query, Recent, json};
@@ -31,7 +32,7 @@ impl Session {
         paths: &[PathBuf],
         filter: &Filter,
         progress: &Progress,
-    ) -> gfxprof_trace::Result<Self> {
+    ) -> gfxprof_import::Result<Self> {
         let (summary, trace) =
             Summary::with_trace(Trace::open(paths)?, filter, GAPS_KEPT, progress)?;
         Ok(Self::new(trace.into(), summary, Events::All))

@@ -1,9 +1,9 @@
 //! What the controls are built from.
 
+use gfxprof_counters::present::parts::memory_chart_json;
+use gfxprof_counters::{Dispatch, Workload};
 use gfxprof_metrics::Table;
-use gfxprof_select::IdSet;
-use gfxprof_workload::present::parts::memory_chart_json;
-use gfxprof_workload::{Dispatch, Workload};
+use gfxprof_model::IdSet;
 use serde_json::{Map, Value, json};
 
 use super::answers::PART_ROWS;

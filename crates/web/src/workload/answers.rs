@@ -2,10 +2,10 @@
 
 use std::slice;
 
+use gfxprof_counters::present::{Explanation, RooflineChoice, Run, parts, roofline_json};
+use gfxprof_counters::{Workload, duration_row};
 use gfxprof_metrics::{Normalization, Row};
 use gfxprof_report::Report;
-use gfxprof_workload::present::{Explanation, RooflineChoice, Run, parts, roofline_json};
-use gfxprof_workload::{Workload, duration_row};
 use serde_json::json;
 
 use super::scope::Scope;

@@ -12,10 +12,10 @@ mod tests;
 
 use std::sync::Arc;
 
+use gfxprof_counters::Workload;
+use gfxprof_counters::present::Explanation;
 use gfxprof_metrics::ChoiceError;
 use gfxprof_report::Report;
-use gfxprof_workload::Workload;
-use gfxprof_workload::present::Explanation;
 
 use crate::{Answer, Api, ApiError, Filters, Input, Parameters, Query, Recent, Saved, json};
 pub use ranks::Ranks;

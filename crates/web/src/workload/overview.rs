@@ -2,12 +2,12 @@
 
 use std::mem::take;
 
-use gfxprof_metrics::block::SPEED_OF_LIGHT;
-use gfxprof_report::{Finding, JsonNumber};
-use gfxprof_workload::present::parts;
-use gfxprof_workload::{
+use gfxprof_counters::present::parts;
+use gfxprof_counters::{
     Analysis, DataType, Diagnosis, KernelStats, Limiter, MetricValues, Verdict,
 };
+use gfxprof_metrics::block::SPEED_OF_LIGHT;
+use gfxprof_report::{Finding, JsonNumber};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use gfxprof_input::Progress;
+use gfxprof_base::Progress;
+use gfxprof_counters::job::{Job, JobRequest};
+use gfxprof_counters::{Analysis, MetricValues, Request, Workload};
 use gfxprof_metrics::Normalization;
-use gfxprof_select::IdSet;
-use gfxprof_workload::job::{Job, JobRequest};
-use gfxprof_workload::{Analysis, MetricValues, Request, Workload};
+use gfxprof_model::IdSet;
 
 use super::overview::Overview;
 use super::{Start, WorkloadPages};

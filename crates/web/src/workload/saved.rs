@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use gfxprof_select::{IdSet, KernelPattern};
-use gfxprof_workload::{Workload, duration_row};
+use gfxprof_counters::{Workload, duration_row};
+use gfxprof_model::{IdSet, KernelPattern};
 use serde::Serialize;
 use serde_json::json;
 

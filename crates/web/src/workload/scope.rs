@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use gfxprof_input::Progress;
+use gfxprof_base::Progress;
+use gfxprof_counters::{MetricValues, Request, Workload, duration_row};
 use gfxprof_metrics::block::{SPEED_OF_LIGHT, TOP_STATS};
 use gfxprof_metrics::{Normalization, Row};
-use gfxprof_select::{SelectError, Selection};
-use gfxprof_workload::{MetricValues, Request, Workload, duration_row};
+use gfxprof_model::{SelectError, Selection};
 use serde_json::{Value, json};
 
 use super::overview::Overview;

@@ -1,8 +1,8 @@
 //! Where the page opens, from the flags of `analyze`.
 
+use gfxprof_counters::present::RooflineChoice;
 use gfxprof_metrics::block::{MEMORY_CHART, RAW_COUNTERS, ROOFLINE, SYSTEM_INFO};
 use gfxprof_metrics::{Block, Catalogue, ChoiceError, Normalization, Row, Table};
-use gfxprof_workload::present::RooflineChoice;
 
 use super::answers::PART_ROWS;
 use crate::Parameters;

@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use gfxprof_input::Progress;
+use gfxprof_base::Progress;
+use gfxprof_counters::present::{AnalysisReport, Contents, Run};
+use gfxprof_counters::{OpenOptions, Request, Source};
 use gfxprof_metrics::Normalization;
-use gfxprof_select::Selection;
-use gfxprof_workload::present::{AnalysisReport, Contents, Run};
-use gfxprof_workload::{OpenOptions, Request, Source};
+use gfxprof_model::Selection;
 use serde_json::Value;
 
 use super::*;

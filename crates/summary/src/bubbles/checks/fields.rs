@@ -1,14 +1,15 @@
 //! Checks on each dispatch's own fields. Dispatches are tallied by kernel and queue, and judged once those are known.
 
 use foldhash::HashMap;
+use gfxprof_base::NoticeCode;
+use gfxprof_model::{Dictionary, Dispatch, KernelId, ProcessId, QueueId};
 use gfxprof_report::Check;
-use gfxprof_trace::{Dictionary, Dispatch, KernelId, ProcessId, QueueId};
 
 use super::{Shape, is_runtime_kernel};
 use crate::words::count;
 
 /// Faults that only the readers can see.
-const BAD_ROW_NOTICES: [&str; 2] = ["unexpected-kind", "no-start-time"];
+const BAD_ROW_NOTICES: [NoticeCode; 2] = [NoticeCode::UnexpectedKind, NoticeCode::NoStartTime];
 const SHAPES: [&str; 2] = ["grid", "workgroup"];
 const IDS: [&str; 3] = ["queue id", "kernel id", "correlation id"];
 

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use gfxprof_input::Sorter;
+use gfxprof_base::Sorter;
+use gfxprof_model::Dispatch;
 use gfxprof_report::Check;
-use gfxprof_trace::Dispatch;
 
 use crate::words::count;
 

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::str::FromStr;
 
-use gfxprof_report::{Check, Notice};
-use gfxprof_trace::{Dictionary, Dispatch, KernelId};
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_model::{Dictionary, Dispatch, KernelId};
+use gfxprof_report::Check;
 
 use super::{Bubbles, DEFAULT_MAX_GAP_NS};
 use crate::words::{count, time};
@@ -113,7 +114,7 @@ impl Audit {
         if bubbles.graph_launches == 0 {
             let message =
                 "no two dispatches share a correlation id, so there is no graph launch to measure";
-            bubbles.notices.push(Notice::new("no-graph-launches", message));
+            bubbles.notices.push(Notice::new(NoticeCode::NoGraphLaunches, message));
         }
         Ok(())
     }
@@ -148,7 +149,7 @@ impl Counts<'_> {
                     format!("{} × {} = {}", count(kernels), count(iterations), count(total));
                 checks.push(self.compare("kernels-by-iterations", dispatches, total, product));
                 let (unlike, message) = unlike(kernels);
-                notice = (unlike > 0).then(|| Notice::new("uneven-launches", message));
+                notice = (unlike > 0).then(|| Notice::new(NoticeCode::UnevenLaunches, message));
             }
             (Some(kernels), None) => checks.push(match unlike(kernels) {
                 _ if launches == 0 => Check::new("kernels", false, "there are no launches"),

@@ -1,0 +1,165 @@
+//! From the merged partials to the analysis that a single workload would give.
+
+use gfxprof_import::counters::{Launch, Shape};
+use gfxprof_metrics::eval::Distribution;
+use gfxprof_model::{SelectError, Selection};
+use gfxprof_report::Sample;
+
+use super::merge::{Kernel, Merged, Share, add, named};
+use super::partial::fact_of_any_rank;
+use super::{Job, JobAnalysis, JobRequest, RankStats};
+use crate::analysis::{PerKernel, Plan, Readings};
+use crate::{Analysis, Error, KernelStats, Request, Result, Workload};
+
+impl Job {
+    pub(super) fn finish(
+        &self,
+        mut merged: Merged,
+        request: &JobRequest,
+    ) -> Result<(Workload, Analysis)> {
+        let Some(main) = merged.main_kind() else {
+            let chosen = merged.damaged.iter().find(|(rank, _)| request.chooses(*rank));
+            let cause =
+                chosen.map(|(rank, cause)| format!("; rank {rank}: {cause}")).unwrap_or_default();
+            return Err(Error::Ranks(format!(
+                "{}: no rank can be read{cause}",
+                self.path.display()
+            )));
+        };
+        let mut notices = Vec::from_iter(self.missing());
+        notices.extend(merged.notices(main));
+        let mut kind = merged.kinds.swap_remove(&main).expect("it is one of them");
+        let mut outline = self.read_rank(kind.ranks[0], &request.analysis.blocks)?;
+
+        let (ranked, names) = merged.ranked_kernels();
+        let selection = &request.analysis.selection;
+        let wanted = selection.choose_kernels(&names)?;
+        let chosen: Vec<(usize, usize, &Kernel)> = (ranked.iter().enumerate())
+            .filter(|(rank, (_, kernel))| wanted[*rank] && kernel.calls > 0)
+            .map(|(rank, (place, kernel))| (rank, *place, kernel))
+            .collect();
+        if chosen.is_empty() {
+            let filters = Selection { kernels: Vec::new(), ..selection.clone() };
+            let example = outline
+                .select(&filters)
+                .err()
+                .map(|error| format!(". On {}, {error}", named(&kind.ranks[..1])));
+            let message =
+                format!("no rank has a dispatch with {selection}{}", example.unwrap_or_default());
+            return Err(SelectError::new(message).into());
+        }
+        let mut times = Distribution::default();
+        chosen.iter().for_each(|(_, _, kernel)| times.merge(&kernel.times));
+        let kernels: Vec<KernelStats> =
+            chosen.iter().map(|&(rank, _, kernel)| stats(rank, kernel, times.sum())).collect();
+
+        let plan = shared_plan(&outline, &request.analysis)?;
+        let (mut measures, mut per_kernel) = (Vec::new(), PerKernel::new(&plan.rows));
+        for (position, &(_, place, kernel)) in chosen.iter().enumerate() {
+            let [gauges, totals] = kind.kernels.remove(&place).unwrap_or_default();
+            measures
+                .push(plan.gauges.read(&gauges.unwrap_or_else(|| plan.program.new_group_totals())));
+            if position < request.analysis.per_kernel {
+                let mut totals = totals.clone().unwrap_or_else(|| plan.program.new_totals(0));
+                totals.seal();
+                per_kernel.push(Readings::of(&plan.rows, &totals, kernel.calls))?;
+            }
+            add(&mut kind.totals, totals);
+        }
+        let mut totals = kind.totals.unwrap_or_else(|| plan.program.new_totals(0));
+        totals.seal();
+        let metrics = plan.rows.values(&totals, kernels.iter().map(|kernel| kernel.calls).sum());
+
+        let mut kept = vec![selection.kernels.is_empty(); ranked.len()];
+        chosen.iter().for_each(|&(_, place, _)| kept[place] = true);
+        let rank_stats = |rank: super::merge::Rank| {
+            let share = Share::sum(rank.shares.into_iter().filter(|share| kept[share.kernel]));
+            RankStats {
+                rank: rank.rank,
+                path: self.members[self.place(rank.rank)].path.display().to_string(),
+                host: rank.host,
+                dispatches: share.calls,
+                total_ns: share.total_ns,
+                work_ns: share.total_ns.map(|total| total - share.communication_ns),
+                in_metrics: rank.kind == main,
+                straggler: false,
+            }
+        };
+        let mut job = JobAnalysis {
+            ranks: merged.ranks.into_iter().map(rank_stats).collect(),
+            rank_spread: None,
+            stragglers: Vec::new(),
+            damaged_ranks: merged.damaged.iter().map(|(rank, _)| *rank).collect(),
+            filter: request.ranks.clone(),
+            all_dispatches: ranked.iter().map(|(_, kernel)| kernel.all_calls).sum(),
+            launch_time: times.mean().map(|value| Sample { value, spread: times.deviation() }),
+        };
+        notices.extend(self.find_stragglers(&mut job, &names, selection));
+
+        (outline.path, outline.kernels) = (self.path.clone(), names);
+        outline
+            .passes
+            .iter_mut()
+            .zip(kind.launches)
+            .for_each(|(pass, launches)| pass.launches = launches);
+        list_dispatches(&mut outline, &chosen, request.listed);
+        let whole_ns = ranked.iter().map(|(_, kernel)| kernel.all_ns).sum();
+        let analysis = Analysis {
+            normalization: request.analysis.normalization,
+            selected: (0..outline.dispatches.len() as u32).collect(),
+            diagnosis: outline.diagnose(&kernels, &measures, whole_ns),
+            kernels,
+            metrics,
+            per_kernel: per_kernel.into(),
+            notices,
+            job: Some(job),
+        };
+        Ok((outline, analysis))
+    }
+}
+
+/// The plan that the ranks ran, with the workload's measured ceilings unless those would change what is totalled.
+fn shared_plan(workload: &Workload, request: &Request) -> Result<Plan> {
+    let plain = workload.plan(request, &|name| fact_of_any_rank(workload, name))?;
+    let measured = workload.plan(request, &|name| workload.machine.fact(name))?;
+    Ok(if measured.program == plain.program { measured } else { plain })
+}
+
+fn stats(rank: usize, kernel: &Kernel, whole_ns: Option<f64>) -> KernelStats {
+    let times = &kernel.times;
+    KernelStats {
+        rank,
+        calls: kernel.calls,
+        total_ns: times.sum(),
+        mean_ns: times.mean(),
+        median_ns: times.median(),
+        min_ns: times.min(),
+        max_ns: times.max(),
+        percent: times
+            .sum()
+            .zip(whole_ns.filter(|&whole| whole > 0.0))
+            .map(|(own, whole)| 100.0 * own / whole),
+    }
+}
+
+/// Replaces the outline's dispatches with the job's first `most`, rank after rank.
+fn list_dispatches(outline: &mut Workload, chosen: &[(usize, usize, &Kernel)], most: usize) {
+    let mut listed = Vec::new();
+    for &(kernel, _, own) in chosen {
+        listed.extend(own.listed.iter().map(|(rank, dispatch)| (*rank, dispatch, kernel as u32)));
+    }
+    listed.sort_unstable_by_key(|(rank, dispatch, _)| (*rank, dispatch.index));
+    listed.truncate(most);
+    let mut shapes = indexmap::IndexSet::new();
+    outline.dispatches = Vec::from_iter(listed.iter().map(|&(_, dispatch, kernel)| Launch {
+        id: dispatch.id,
+        shape:
+            shapes.insert_full(Shape { kernel, gpu: dispatch.gpu, columns: Default::default() }).0
+                as u32,
+        iteration: dispatch.iteration,
+        start: dispatch.start,
+        duration: f64::from_bits(dispatch.duration),
+    }));
+    outline.shapes = shapes.into_iter().collect();
+    outline.job_ranks = listed.iter().map(|(rank, ..)| *rank).collect();
+}

@@ -1,0 +1,205 @@
+//! Adds up the ranks' partials, in rank order.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_metrics::eval::{Distribution, Totals};
+use gfxprof_model::{IdSet, KernelName, is_communication, symbol_stem};
+use indexmap::IndexMap;
+
+use super::JobRequest;
+use super::partial::{Listed, Partial};
+
+#[derive(Default)]
+pub(super) struct Merged {
+    /// By name without `.kd`, in order of first launch.
+    pub kernels: IndexMap<String, Kernel>,
+    pub kinds: IndexMap<u64, Kind>,
+    /// Those that were chosen and could be read.
+    pub ranks: Vec<Rank>,
+    /// Each with its cause.
+    pub damaged: Vec<(u32, String)>,
+    /// By code: the first message, and the ranks that have that code.
+    notices: IndexMap<NoticeCode, (String, Vec<u32>)>,
+    commands: BTreeMap<String, Vec<u32>>,
+}
+
+#[derive(Default)]
+pub(super) struct Kernel {
+    pub name: String,
+    pub communicates: bool,
+    pub all_calls: usize,
+    pub all_ns: f64,
+    pub calls: usize,
+    pub times: Distribution,
+    pub listed: Vec<(u32, Listed)>,
+}
+
+/// Ranks whose totals merge.
+#[derive(Default)]
+pub(super) struct Kind {
+    pub gpu: String,
+    pub ranks: Vec<u32>,
+    pub launches: Vec<usize>,
+    pub totals: Option<Totals>,
+    /// The gauges and the totals of each kernel, by its place in `Merged::kernels`.
+    pub kernels: HashMap<usize, [Option<Totals>; 2]>,
+}
+
+pub(super) struct Rank {
+    pub rank: u32,
+    pub kind: u64,
+    pub host: Option<String>,
+    /// One for each kernel while a kernel filter has yet to choose among them; otherwise their sum.
+    pub shares: Vec<Share>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Share {
+    pub kernel: usize,
+    pub calls: usize,
+    pub total_ns: Option<f64>,
+    pub communication_ns: f64,
+}
+
+impl Share {
+    pub fn sum(shares: impl Iterator<Item = Self>) -> Self {
+        shares.fold(Self::default(), |sum, share| Self {
+            calls: sum.calls + share.calls,
+            total_ns: sum.total_ns.into_iter().chain(share.total_ns).reduce(|a, b| a + b),
+            communication_ns: sum.communication_ns + share.communication_ns,
+            ..share
+        })
+    }
+}
+
+pub(super) fn add(sum: &mut Option<Totals>, more: Option<Totals>) {
+    match (sum.as_mut(), more) {
+        (Some(sum), Some(more)) => sum.merge(&more),
+        (None, more) => *sum = more,
+        (_, None) => {}
+    }
+}
+
+/// As in `rank 3` and `ranks 0-2, 5`.
+pub(super) fn named(ranks: &[u32]) -> String {
+    let noun = if ranks.len() == 1 { "rank" } else { "ranks" };
+    format!("{noun} {}", IdSet::from_ids(ranks.iter().map(|&rank| rank.into())))
+}
+
+impl Merged {
+    pub fn take(&mut self, rank: u32, partial: Result<Partial, String>, request: &JobRequest) {
+        let partial = match partial {
+            Ok(partial) => partial,
+            Err(cause) => return self.damaged.push((rank, cause)),
+        };
+        let mut kind = request.chooses(rank).then(|| self.kinds.entry(partial.kind).or_default());
+        let mut shares = Vec::new();
+        for part in partial.kernels {
+            let entry = self.kernels.entry(symbol_stem(&part.name).to_owned());
+            let place = entry.index();
+            let kernel = entry.or_insert_with(|| Kernel {
+                communicates: is_communication(&part.name),
+                name: part.name,
+                ..Kernel::default()
+            });
+            kernel.all_calls += part.all_calls;
+            kernel.all_ns += f64::from_bits(part.all_time);
+            let Some(kind) = kind.as_mut().filter(|_| part.calls > 0) else { continue };
+            kernel.calls += part.calls;
+            kernel.times.merge(&part.times);
+            let room = request.listed - kernel.listed.len();
+            kernel.listed.extend(part.listed.into_iter().take(room).map(|listed| (rank, listed)));
+            let [gauges, totals] = kind.kernels.entry(place).or_default();
+            add(gauges, part.gauges);
+            add(totals, part.totals);
+            let total_ns = part.times.sum();
+            let communication_ns = total_ns.filter(|_| kernel.communicates).unwrap_or(0.0);
+            shares.push(Share { kernel: place, calls: part.calls, total_ns, communication_ns });
+        }
+        let Some(kind) = kind else { return };
+        kind.gpu = partial.gpu;
+        kind.ranks.push(rank);
+        kind.launches.resize(partial.launches.len(), 0);
+        kind.launches.iter_mut().zip(partial.launches).for_each(|(sum, more)| *sum += more);
+        add(&mut kind.totals, partial.totals);
+        if request.analysis.selection.kernels.is_empty() {
+            shares = vec![Share::sum(shares.into_iter())];
+        }
+        self.ranks.push(Rank { rank, kind: partial.kind, host: partial.host, shares });
+        for Notice { code, message } in partial.notices {
+            let (_, ranks) = self.notices.entry(code).or_insert((message, Vec::new()));
+            if ranks.last() != Some(&rank) {
+                ranks.push(rank);
+            }
+        }
+        if let Some(command) = partial.command {
+            self.commands.entry(command).or_default().push(rank);
+        }
+    }
+
+    /// Takes the kernels, each with its place in `kernels`, and their names, by rank.
+    pub fn ranked_kernels(&mut self) -> (Vec<(usize, Kernel)>, Vec<KernelName>) {
+        let mut ranked =
+            Vec::from_iter(self.kernels.drain(..).map(|(_, kernel)| kernel).enumerate());
+        ranked.sort_by(|(_, left), (_, right)| {
+            right.all_ns.total_cmp(&left.all_ns).then(right.all_calls.cmp(&left.all_calls))
+        });
+        let names =
+            KernelName::for_all(ranked.iter().map(|(_, kernel)| kernel.name.clone()).collect());
+        (ranked, names)
+    }
+
+    /// The kind with the most ranks; of equals, the first.
+    pub fn main_kind(&self) -> Option<u64> {
+        self.kinds.iter().rev().max_by_key(|(_, kind)| kind.ranks.len()).map(|(&key, _)| key)
+    }
+
+    pub fn notices(&self, main: u64) -> Vec<Notice> {
+        const NAMED_CAUSES: usize = 10;
+        let (first, rest) = self.damaged.split_at(self.damaged.len().min(NAMED_CAUSES));
+        let damaged = first.iter().map(|(rank, cause)| format!("rank {rank} is left out: {cause}"));
+        let rest = Vec::from_iter(rest.iter().map(|(rank, _)| *rank));
+        let rest =
+            (!rest.is_empty()).then(|| format!("also unreadable and left out: {}", named(&rest)));
+        let mut notices: Vec<Notice> = damaged
+            .chain(rest)
+            .map(|message| Notice::new(NoticeCode::DamagedRank, message))
+            .collect();
+
+        let counted = &self.kinds[&main];
+        for (_, kind) in self.kinds.iter().filter(|(key, _)| **key != main) {
+            let difference = if kind.gpu == counted.gpu {
+                "other counters, passes or machine facts".to_owned()
+            } else {
+                format!("another GPU, {}", kind.gpu)
+            };
+            let message = format!(
+                "metrics, limiters and the roofline cover {} and leave out {}, with {difference}. Calls and times cover all; --rank \
+                 gives the others' metrics",
+                named(&counted.ranks),
+                named(&kind.ranks),
+            );
+            notices.push(Notice::new(NoticeCode::UnlikeRanks, message));
+        }
+        if let [(one, these), (other, those), ..] = Vec::from_iter(self.commands.iter().take(2))[..]
+        {
+            let message = format!(
+                "these folders are read as the ranks of one job, but ran {} different commands, such as `{one}` ({}) and `{other}` ({}). \
+                 If they are separate runs, name one, or compare them with one -p each",
+                self.commands.len(),
+                named(these),
+                named(those),
+            );
+            notices.push(Notice::new(NoticeCode::UnlikeCommands, message));
+        }
+        for (code, (message, ranks)) in &self.notices {
+            let example =
+                if ranks.len() > 1 { format!(", as on rank {}", ranks[0]) } else { String::new() };
+
+            notices.push(Notice::new(*code, format!("{}{example}: {message}", named(ranks))));
+        }
+        notices
+    }
+}

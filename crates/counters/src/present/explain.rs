@@ -1,0 +1,241 @@
+//! What `explain` shows: a metric's definition and, for a workload, the numbers behind its value.
+
+use std::io::{self, Write};
+
+use gfxprof_metrics::{Catalogue, Normalization, Row, counter};
+use gfxprof_model::Selection;
+use gfxprof_report::{Cell, Document, Item, JsonNumber, Report, Section, Table, write_csv};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::json::MetricsJson;
+use super::{Contents, Run, TimeUnit, channels, listing, metrics};
+use crate::{Error, InputValue, MetricValues, Workload};
+
+pub struct Explanation<'a> {
+    arch: &'a str,
+    /// The workload and selection in words.
+    source: Option<String>,
+    metrics: Vec<Explained<'a>>,
+}
+
+#[derive(Serialize)]
+struct Explained<'a> {
+    id: &'a str,
+    number: String,
+    name: &'a str,
+    unit: &'a str,
+    about: &'a str,
+    formula: String,
+    /// The formula of each column, where the columns are different quantities.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    series: IndexMap<&'a str, String>,
+    peak: Option<String>,
+    excess: Option<&'a str>,
+    terms: IndexMap<String, String>,
+    counters: Vec<Counter>,
+    /// A row a channel, or just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rows: Option<MetricsJson<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<Input<'a>>,
+}
+
+#[derive(Serialize)]
+struct Counter {
+    name: String,
+    block: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    name: String,
+    pass: Option<&'a str>,
+    total: Option<JsonNumber>,
+    missing: Option<String>,
+}
+
+impl<'a> Explanation<'a> {
+    pub fn new(catalogue: &'a Catalogue, rows: &'a [Row]) -> Self {
+        Self {
+            arch: &catalogue.arch,
+            source: None,
+            metrics: rows.iter().map(|row| Explained::new(catalogue, row)).collect(),
+        }
+    }
+
+    /// Adds each metric's values in the run, and their inputs. Of a per-channel metric, the first channel's inputs.
+    pub fn with_run(self, run: &'a Run) -> Result<Self, Error> {
+        let Run { workload, selection, analysis } = run;
+        let filled =
+            self.with_values(workload, selection, analysis.normalization, &analysis.metrics)?;
+        Ok(Self { source: Some(run.summary()), ..filled })
+    }
+
+    /// The same for values that were computed on their own.
+    pub fn with_values(
+        mut self,
+        workload: &'a Workload,
+        selection: &Selection,
+        normalization: Normalization,
+        values: &'a [MetricValues],
+    ) -> Result<Self, Error> {
+        let input = |InputValue { name, pass, total }| Input {
+            name,
+            pass: pass.map(|pass| workload.passes[pass].name.as_str()),
+            missing: total.as_ref().err().map(ToString::to_string),
+            total: total.ok().map(JsonNumber),
+        };
+        for metric in &mut self.metrics {
+            let mut groups = values.chunk_by(|a, b| a.row.metric.id == b.row.metric.id);
+            let Some(rows) = groups.find(|rows| rows[0].row.metric.id == metric.id) else {
+                continue;
+            };
+            metric.rows = Some(MetricsJson(rows, TimeUnit::default()));
+            metric.inputs = workload
+                .inputs(selection, normalization, &rows[0].row)?
+                .into_iter()
+                .map(input)
+                .collect();
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Explained<'a> {
+    fn new(catalogue: &Catalogue, row: &'a Row) -> Self {
+        let metric = &*row.metric;
+        let counters = catalogue.counters_of(metric).into_iter();
+        let series =
+            metric.cells.iter().filter(|cell| !channels::STATISTICS.contains(&&*cell.column));
+        Self {
+            series: series.map(|cell| (&*cell.column, cell.formula.to_string())).collect(),
+            id: &metric.id,
+            number: listing::number(row),
+            name: &metric.name,
+            unit: &metric.unit,
+            about: &metric.about,
+            formula: metric.formula.to_string(),
+            peak: metric.peak.as_ref().map(ToString::to_string),
+            excess: metric.excess.as_deref(),
+            terms: catalogue
+                .terms_of(metric)
+                .into_iter()
+                .map(|(name, formula)| (name, formula.to_string()))
+                .collect(),
+            counters: counters
+                .map(|name| Counter { block: counter::block_of(&name), name })
+                .collect(),
+            rows: None,
+            inputs: Vec::new(),
+        }
+    }
+
+    fn section(&self, arch: &str) -> Section {
+        let mut facts = vec![
+            ("Id".to_owned(), format!("{} ({} on {arch})", self.id, self.number)),
+            ("Unit".to_owned(), self.unit.to_owned()),
+        ];
+        if self.series.len() > 1 {
+            facts.extend(
+                self.series.iter().map(|(&column, formula)| (column.to_owned(), formula.clone())),
+            );
+        } else {
+            facts.push(("Formula".to_owned(), self.formula.clone()));
+        }
+        facts.extend(self.peak.clone().map(|peak| ("Peak".to_owned(), peak)));
+        facts.extend(self.excess.map(|why| ("Above peak".to_owned(), why.to_owned())));
+        facts.extend(self.terms.iter().map(|(name, formula)| {
+            (format!("${}", name.trim_start_matches('$')), formula.clone())
+        }));
+
+        let mut items = vec![Item::Paragraph(self.about.to_owned()), Item::Pairs(facts)];
+        if !self.counters.is_empty() {
+            let row = |counter: &Counter| vec![Cell::text(&counter.name), or_dash(counter.block)];
+            items.push(Item::Table(
+                Table::new("", ["Counter", "Block"]).with_rows(self.counters.iter().map(row)),
+            ));
+        }
+        if let Some(MetricsJson(rows, _)) = self.rows {
+            let contents = Contents { brief: true, ..Contents::default() };
+            let shown: Vec<&MetricValues> = rows.iter().collect();
+            items.push(Item::Table(metrics::table("Value".into(), &[], &shown, &contents)));
+            let channel = rows[0]
+                .row
+                .channel
+                .map(|channel| format!(" of channel {channel}"))
+                .unwrap_or_default();
+            let title =
+                format!("Inputs{channel}: counters and durations are summed over the selection");
+            let inputs = self.inputs.iter().map(|input| input.cells().into());
+            items
+                .push(Item::Table(Table::new(title, ["Input", "Value", "Pass"]).with_rows(inputs)));
+            items.extend(metrics::collection_hint(rows));
+        }
+        Section::new(self.name, items)
+    }
+}
+
+fn or_dash(text: Option<&str>) -> Cell {
+    text.map_or(Cell::Inapplicable, Cell::text)
+}
+
+impl Input<'_> {
+    fn cells(&self) -> [Cell; 3] {
+        let absent = || Cell::Absent(self.missing.clone().unwrap_or_default());
+        [
+            Cell::text(&self.name),
+            self.total.map_or_else(absent, |total| Cell::exact(total.0)),
+            or_dash(self.pass),
+        ]
+    }
+}
+
+impl Report for Explanation<'_> {
+    fn document(&self) -> Document {
+        let source = self
+            .source
+            .iter()
+            .map(|source| Section::new("", vec![Item::Paragraph(source.clone())]));
+        Document {
+            sections: source
+                .chain(self.metrics.iter().map(|metric| metric.section(self.arch)))
+                .collect(),
+        }
+    }
+
+    fn json(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            arch: &'a str,
+            metrics: &'a [Explained<'a>],
+        }
+        Json { arch: self.arch, metrics: &self.metrics }
+    }
+
+    /// A row an input or, without a workload, a row a counter.
+    fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
+        let columns = if self.source.is_some() {
+            &["input", "value", "pass"][..]
+        } else {
+            &["counter", "block"]
+        };
+        let mut table = Table::new("", ["id", "formula"].iter().chain(columns).copied());
+        for metric in &self.metrics {
+            let row = |rest: &[Cell]| {
+                [&[Cell::text(metric.id), Cell::text(&metric.formula)], rest].concat()
+            };
+            if self.source.is_some() {
+                table.rows.extend(metric.inputs.iter().map(|input| row(&input.cells())));
+            } else {
+                table.rows.extend(
+                    metric
+                        .counters
+                        .iter()
+                        .map(|each| row(&[Cell::text(&each.name), or_dash(each.block)])),
+                );
+            }
+        }
+        write_csv(out, &table)
+    }
+}

@@ -1,0 +1,230 @@
+//! Recovers passes from rows of (launch, counter, value): launches that have the same set of counters are one pass.
+
+use foldhash::{HashMap, HashSet};
+use gfxprof_base::InputError;
+
+use super::recording::{Packed, fingerprint};
+use super::{CounterFile, Launch, Reader, Recording, Rows, Table};
+use crate::Result;
+
+/// Real files have one set a pass, or one a counter if they were sorted by name.
+const MAX_COUNTER_SETS: usize = 10_000;
+const FLUSH_BYTES: usize = 256 << 10;
+
+pub(super) struct Grouping<'a> {
+    reader: &'a Reader<'a>,
+    file: &'a CounterFile,
+    /// The launch whose rows are still arriving.
+    open: Option<Launch>,
+    counters: Vec<u32>,
+    values: Vec<f64>,
+    sets: Vec<Set>,
+    by_members: HashMap<Vec<u32>, usize>,
+    /// The order of counters in the last launch, its set, and each counter's column there.
+    last: Layout,
+    row: Vec<f64>,
+    /// Rows not yet in the spill: their bytes, and each one's set and index.
+    bytes: Vec<u8>,
+    unflushed: Vec<(usize, usize)>,
+}
+
+#[derive(Default)]
+struct Layout {
+    counters: Vec<u32>,
+    set: usize,
+    /// For each kept counter, its position in the launch and its column in the set.
+    moves: Vec<(usize, usize)>,
+}
+
+struct Set {
+    /// Sorted.
+    members: Vec<u32>,
+    fingerprint: u64,
+    columns: HashMap<u32, usize>,
+    kept: Vec<String>,
+    launches: Vec<Launch>,
+    rows: Vec<Packed>,
+}
+
+impl<'a> Grouping<'a> {
+    pub fn new(reader: &'a Reader, file: &'a CounterFile) -> Self {
+        Self {
+            reader,
+            file,
+            open: None,
+            counters: Vec::new(),
+            values: Vec::new(),
+            sets: Vec::new(),
+            by_members: HashMap::default(),
+            last: Layout::default(),
+            row: Vec::new(),
+            bytes: Vec::new(),
+            unflushed: Vec::new(),
+        }
+    }
+
+    /// Adds values of one launch. Its values may come in several calls in a row.
+    pub fn push(&mut self, launch: Launch, counters: &[u32], values: &[f64]) -> Result<()> {
+        if self.open.is_some_and(|open| open.identity() != launch.identity()) {
+            self.close()?;
+        }
+        self.open = Some(launch);
+        for (&counter, &value) in counters.iter().zip(values) {
+            // A name repeats for each hardware instance where the profiler did not add them up.
+            if let Some(sum) =
+                self.values.last_mut().filter(|_| self.counters.last() == Some(&counter))
+            {
+                *sum += value;
+            } else {
+                self.counters.push(counter);
+                self.values.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some(launch) = self.open.take() else { return Ok(()) };
+        if self.counters != self.last.counters {
+            self.last = self.lay_out(launch)?;
+        }
+        let set = &mut self.sets[self.last.set];
+        self.row.clear();
+        self.row.resize(set.kept.len(), f64::NAN);
+        // Backwards, so that of a counter given twice the first stays.
+        self.last
+            .moves
+            .iter()
+            .rev()
+            .for_each(|&(position, column)| self.row[column] = self.values[position]);
+        self.unflushed.push((self.last.set, set.rows.len()));
+        set.rows.push(Packed::write(&self.row, &mut self.bytes));
+        set.launches.push(launch);
+        self.counters.clear();
+        self.values.clear();
+        if self.bytes.len() > FLUSH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn lay_out(&mut self, launch: Launch) -> Result<Layout> {
+        let mut members = self.counters.clone();
+        members.sort_unstable();
+        members.dedup();
+        // A later dispatch that lacks some counters, as the last of a cut file does, is still of the same pass.
+        let continues = |set: &Set| {
+            set.launches.last().is_some_and(|last| last.id < launch.id)
+                && members.iter().all(|member| set.members.binary_search(member).is_ok())
+        };
+        let set = match self.by_members.get(&members) {
+            Some(&set) => set,
+            None if self.sets.get(self.last.set).is_some_and(continues) => self.last.set,
+            None => self.add_set(members)?,
+        };
+        let columns = &self.sets[set].columns;
+        let moves = self
+            .counters
+            .iter()
+            .enumerate()
+            .filter_map(|(position, counter)| Some((position, *columns.get(counter)?)))
+            .collect();
+        Ok(Layout { counters: self.counters.clone(), set, moves })
+    }
+
+    fn add_set(&mut self, members: Vec<u32>) -> Result<usize> {
+        if self.sets.len() == MAX_COUNTER_SETS {
+            let cause = format!(
+                "more than {MAX_COUNTER_SETS} different sets of counters; the rows of each dispatch must stay together"
+            );
+            return Err(InputError::new(&self.file.path, cause).into());
+        }
+        let names = self.reader.names.counter_names(&self.counters);
+        let kept = self.reader.names.keep(&names, self.file.level);
+        self.by_members.insert(members.clone(), self.sets.len());
+        self.sets.push(Set {
+            fingerprint: fingerprint(&self.reader.names.counter_names(&members)),
+            members,
+            columns: kept
+                .iter()
+                .enumerate()
+                .map(|(column, (position, _))| (self.counters[*position], column))
+                .collect(),
+            kept: kept.into_iter().map(|(_, name)| name).collect(),
+            launches: Vec::new(),
+            rows: Vec::new(),
+        });
+        Ok(self.sets.len() - 1)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let offset = self.reader.spill.lock().unwrap().append(&self.bytes)?;
+        self.bytes.clear();
+        for (set, row) in self.unflushed.drain(..) {
+            self.sets[set].rows[row] = self.sets[set].rows[row].moved(offset);
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Recording>> {
+        self.close()?;
+        self.flush()?;
+        let mut recordings: Vec<Recording> =
+            same_runs(&self.sets).iter().map(|sets| self.recording(sets)).collect();
+        let mut ids = HashSet::default();
+        let rotated = recordings.len() > 1
+            && recordings
+                .iter()
+                .flat_map(|recording| &recording.launches)
+                .all(|launch| ids.insert(launch.id));
+        recordings.iter_mut().for_each(|recording| recording.rotated = rotated);
+        Ok(recordings)
+    }
+
+    fn recording(&self, sets: &[&Set]) -> Recording {
+        let (mut launches, mut index_of) = (Vec::new(), HashMap::default());
+        let mut table = |set: &&Set| {
+            let mut rows = Vec::new();
+            for (launch, &packed) in set.launches.iter().zip(&set.rows) {
+                let known = index_of
+                    .get(&launch.identity())
+                    .copied()
+                    .filter(|&index: &usize| rows.get(index).is_none_or(Option::is_none));
+                let index = known.unwrap_or(launches.len());
+                if known.is_none() {
+                    launches.push(*launch);
+                    index_of.extend((sets.len() > 1).then_some((launch.identity(), index)));
+                }
+                rows.resize(rows.len().max(index + 1), None);
+                rows[index] = Some(packed);
+            }
+            Table { counters: set.kept.clone(), rows: Rows::Packed(rows) }
+        };
+        Recording {
+            tables: sets.iter().map(&mut table).collect(),
+            pass: self.file.pass.clone(),
+            merged: false,
+            rotated: false,
+            file: self.file.path.clone(),
+            fingerprint: sets.iter().fold(0, |sum, set| sum.wrapping_add(set.fingerprint)),
+            launches,
+        }
+    }
+}
+
+/// Sets that saw the very same launches, at the same times, are one pass whose rows were reordered.
+fn same_runs(sets: &[Set]) -> Vec<Vec<&Set>> {
+    if sets.len() == 1 {
+        return vec![vec![&sets[0]]];
+    }
+    let mut first_seen_in = HashMap::default();
+    let mut runs: Vec<Vec<&Set>> = Vec::new();
+    for set in sets {
+        let identities =
+            || set.launches.iter().filter(|launch| launch.start != 0).map(Launch::identity);
+        let run = identities()
+            .find_map(|identity| first_seen_in.get(&identity).copied())
+            .unwrap_or(runs.len());
+        runs.resize(runs.len().max(run + 1), Vec::new());
+        runs[run].push(set);
+        first_seen_in.extend(identities().map(|identity| (identity, run)));
+    }
+    runs
+}

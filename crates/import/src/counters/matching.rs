@@ -1,0 +1,214 @@
+//! Matches launches between passes, by kernel, launch shape, GPU and occurrence, into one list of dispatches.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::mem::replace;
+
+use foldhash::HashMap;
+use gfxprof_base::{Notice, NoticeCode, Spill};
+
+use super::pass::{Pass, Places, Unmatched};
+use crate::counters::{Launch, Shape};
+
+/// Returns the dispatches and the passes. A dispatch has the id of its launch in the first pass that has one.
+pub fn match_launches(
+    mut passes: Vec<Unmatched>,
+    shapes: &[Shape],
+    notices: &mut Vec<Notice>,
+) -> io::Result<(Vec<Launch>, Vec<Pass>)> {
+    let mut matcher = Matcher {
+        shapes,
+        dispatches: Vec::new(),
+        keys: HashMap::default(),
+        by_key: Vec::new(),
+        gpus: BTreeSet::new(),
+    };
+    let runs: BTreeSet<usize> = passes.iter().map(|pass| pass.run).collect();
+    let mut leftovers = Vec::new();
+    for run in runs {
+        let mut members: Vec<&mut Unmatched> =
+            passes.iter_mut().filter(|pass| pass.run == run).collect();
+        let (matched, unused) = matcher.match_run(&mut members)?;
+        leftovers.push((members[0].pass.name.clone(), matched, unused));
+        if members.len() > 1 {
+            let message = format!(
+                "{} sets of counters rotate across the launches of {}: a metric covers the launches that had its set, and one that needs \
+                 several sets pairs neighbouring launches of a kernel",
+                members.len(),
+                members[0].pass.name.trim_end_matches(" #1"),
+            );
+            notices.push(Notice::new(NoticeCode::RotatedCounters, message));
+        }
+    }
+    let mut dispatches = matcher.dispatches;
+    notices.extend(leftover_notice(&leftovers, dispatches.len()));
+
+    let merged = passes[0].merged;
+    let passes: Vec<Pass> = passes.into_iter().map(|unmatched| unmatched.pass).collect();
+    let mut durations = Vec::new();
+    for (index, dispatch) in (0..).zip(&mut dispatches) {
+        // A merged file's durations already stand for all passes.
+        let is_merged = merged && passes[0].own.get(index).is_some();
+        let timing = if is_merged { &passes[..1] } else { &passes[..] };
+        durations.clear();
+        durations.extend(timing.iter().map(|pass| pass.duration(index)).filter(|ns| !ns.is_nan()));
+        dispatch.duration = median(&mut durations).unwrap_or(f64::NAN);
+    }
+    Ok((dispatches, passes))
+}
+
+pub fn median(values: &mut [f64]) -> Option<f64> {
+    let middle = values.len().checked_sub(1)? / 2;
+    let odd = values.len() % 2 == 1;
+    let (_, &mut low, above) = values.select_nth_unstable_by(middle, f64::total_cmp);
+    Some(if odd { low } else { low.midpoint(above.iter().copied().fold(f64::INFINITY, f64::min)) })
+}
+
+type Key = ((u32, Option<u64>, Option<u64>), u64);
+
+struct Matcher<'a> {
+    shapes: &'a [Shape],
+    dispatches: Vec<Launch>,
+    keys: HashMap<Key, usize>,
+    /// The dispatches of each key, by occurrence.
+    by_key: Vec<Vec<u32>>,
+    gpus: BTreeSet<u64>,
+}
+
+impl Matcher<'_> {
+    /// Returns how many of the run's launches are dispatches, and how many are left over.
+    fn match_run(&mut self, passes: &mut [&mut Unmatched]) -> io::Result<(usize, usize)> {
+        let load =
+            |pass: &mut &mut Unmatched| replace(&mut pass.launches, Spill::new(0)).into_vec();
+        let launches: Vec<Vec<Launch>> = passes.iter_mut().map(load).collect::<io::Result<_>>()?;
+        let order = launch_order(passes, &launches);
+        let key_of = self.keys_by_shape(&launches);
+        let kernel_of = |launch: &Launch| self.shapes[launch.shape as usize].kernel as usize;
+        // A launch that matches nothing becomes a dispatch only while this run has more launches of its kernel than
+        // there are dispatches. Otherwise a grid that differs from run to run would multiply a kernel's calls and time.
+        let kernels = self.shapes.iter().map(|shape| shape.kernel as usize + 1).max();
+        let mut surplus = vec![0i64; kernels.unwrap_or(0)];
+        launches.iter().flatten().for_each(|launch| surplus[kernel_of(launch)] += 1);
+        self.dispatches.iter().for_each(|dispatch| surplus[kernel_of(dispatch)] -= 1);
+
+        let (mut occurrences, mut unused) = (vec![0; self.by_key.len()], 0);
+        let mut rounds = Rounds::default();
+        for (member, index) in order.iter().map(|&(member, index)| (member as usize, index)) {
+            let launch = launches[member][index as usize];
+            let key = key_of[launch.shape as usize];
+            if occurrences[key] == self.by_key[key].len() && surplus[kernel_of(&launch)] > 0 {
+                surplus[kernel_of(&launch)] -= 1;
+                self.by_key[key].push(self.dispatches.len() as u32);
+                self.dispatches.push(launch);
+            }
+            let Some(&dispatch) = self.by_key[key].get(occurrences[key]) else {
+                unused += 1;
+                continue;
+            };
+            occurrences[key] += 1;
+            passes[member].pass.own.set(dispatch, index);
+            if passes.len() > 1 {
+                rounds.add(key, member, index, dispatch);
+            }
+        }
+        let rotated = passes.len() > 1;
+        for (member, Unmatched { pass, .. }) in passes.iter_mut().enumerate() {
+            pass.of_round = rotated.then(|| rounds.launches_in(member));
+            pass.durations = launches[member].iter().map(|launch| launch.duration).collect();
+        }
+        Ok((order.len() - unused, unused))
+    }
+
+    fn keys_by_shape(&mut self, launches: &[Vec<Launch>]) -> Vec<usize> {
+        let mut used = vec![false; self.shapes.len()];
+        launches.iter().flatten().for_each(|launch| used[launch.shape as usize] = true);
+        let gpus: BTreeSet<u64> = self
+            .shapes
+            .iter()
+            .zip(&used)
+            .filter(|(_, used)| **used)
+            .map(|(shape, _)| shape.gpu)
+            .collect();
+        if self.gpus.is_empty() {
+            self.gpus.clone_from(&gpus);
+        }
+        // A run may have been given other GPUs, or a file may number them another way: they then match in order.
+        let renumbered: HashMap<u64, u64> =
+            if gpus.len() == self.gpus.len() || gpus.is_disjoint(&self.gpus) {
+                gpus.into_iter().zip(self.gpus.iter().copied()).collect()
+            } else {
+                HashMap::default()
+            };
+        let key = |(shape, used): (&Shape, bool)| {
+            let (next, gpu) = (self.keys.len(), *renumbered.get(&shape.gpu).unwrap_or(&shape.gpu));
+            if used {
+                *self.keys.entry((shape.matching_key(), gpu)).or_insert(next)
+            } else {
+                usize::MAX
+            }
+        };
+        let keys = self.shapes.iter().zip(used).map(key).collect();
+        self.by_key.resize(self.keys.len(), Vec::new());
+        keys
+    }
+}
+
+/// A run's launches as (pass, index), process by process in the order of their ids.
+fn launch_order(passes: &[&mut Unmatched], launches: &[Vec<Launch>]) -> Vec<(u32, u32)> {
+    let places = |(member, own): (u32, &Vec<Launch>)| {
+        (0..own.len() as u32).map(move |index| (member, index))
+    };
+    let mut order: Vec<_> = (0..).zip(launches).flat_map(places).collect();
+    order.sort_by_key(|&(member, index)| {
+        let (member, index) = (member as usize, index as usize);
+        (
+            passes[member].process_ends.partition_point(|&end| end <= index),
+            launches[member][index].id,
+        )
+    });
+    order
+}
+
+/// With rotating counters, the n-th launch of a kernel under each set makes up its n-th round.
+#[derive(Default)]
+struct Rounds {
+    /// By key and pass, the launches in order.
+    launches: HashMap<(usize, usize), Vec<u32>>,
+    /// Each dispatch with its key and round.
+    dispatches: Vec<(u32, usize, usize)>,
+}
+
+impl Rounds {
+    fn add(&mut self, key: usize, pass: usize, launch: u32, dispatch: u32) {
+        let launches = self.launches.entry((key, pass)).or_default();
+        self.dispatches.push((dispatch, key, launches.len()));
+        launches.push(launch);
+    }
+
+    fn launches_in(&self, pass: usize) -> Places {
+        let mut places = Places::default();
+        for &(dispatch, key, round) in &self.dispatches {
+            if let Some(&launch) = self.launches.get(&(key, pass)).and_then(|own| own.get(round)) {
+                places.set(dispatch, launch);
+            }
+        }
+        places
+    }
+}
+
+fn leftover_notice(runs: &[(String, usize, usize)], dispatches: usize) -> Option<Notice> {
+    let describe = |(name, matched, unused): &(String, usize, usize)| match unused {
+        0 => format!("{name} has {matched}"),
+        _ => format!("{name} has {matched} and {unused} left over that match nothing"),
+    };
+    let odd: Vec<String> = runs
+        .iter()
+        .filter(|(_, matched, unused)| *matched < dispatches || *unused > 0)
+        .map(describe)
+        .collect();
+    let message = format!(
+        "the passes did not launch the same kernels. Of {dispatches} dispatches, {}",
+        odd.join("; ")
+    );
+    (!odd.is_empty()).then(|| Notice::new(NoticeCode::UnmatchedLaunches, message))
+}

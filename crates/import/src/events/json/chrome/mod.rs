@@ -1,0 +1,315 @@
+//! Chrome traces as the PyTorch profiler and `gfxprof convert` write them.
+
+mod event;
+mod survey;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use foldhash::HashMap;
+use gfxprof_base::NoticeCode;
+
+pub(super) use event::CATEGORIES;
+#[cfg(test)]
+pub(super) use event::nanoseconds;
+use event::{Category, Event, id};
+pub(super) use survey::Survey;
+
+use super::Output;
+use super::parser::{Members, Parser, Text, elements};
+use super::reader::{Reader, Step, was_cut};
+use crate::Result;
+use crate::events::Scan;
+use crate::events::cache::NameCache;
+use crate::events::words::{allocation_of, copy_ends};
+use gfxprof_model::{
+    Agent, AgentId, AgentKind, Allocation, Batch, Counter, Dispatch, Kernel, MemoryCopy, Name,
+    Process, ProcessId, Region, RegionKind, Sample, Span, Thread, ThreadId,
+};
+
+pub(super) const KEY: &str = "traceEvents";
+
+struct Events<'a> {
+    path: &'a Path,
+    survey: &'a Survey,
+    scan: Scan<'a>,
+    names: NameCache,
+    categories: NameCache,
+    processes: HashMap<u64, ProcessId>,
+    threads: HashMap<(u64, u64), ThreadId>,
+    dispatches: HashMap<ProcessId, u64>,
+    /// The text of each track's `B` events that await their `E`.
+    open: BTreeMap<(u64, u64), Vec<Vec<u8>>>,
+    unplaced: u64,
+}
+
+/// Returns whether the file is cut short.
+pub(super) fn read(path: &Path, survey: &Survey, scan: Scan, output: &mut Output) -> Result<bool> {
+    let mut events = Events {
+        path,
+        survey,
+        scan,
+        names: NameCache::default(),
+        categories: NameCache::default(),
+        processes: HashMap::default(),
+        threads: HashMap::default(),
+        dispatches: HashMap::default(),
+        open: BTreeMap::new(),
+        unplaced: 0,
+    };
+    survey.pids.iter().for_each(|&pid| _ = events.process(pid));
+    let mut reader = Reader::open(path, scan.progress)?;
+    let cut = was_cut(reader.peek().and_then(|first| match first {
+        b'[' => events.walk(&mut reader, output),
+        _ => reader.object(
+            |reader, key| if key == KEY { events.walk(reader, output) } else { reader.skip() },
+        ),
+    }))?;
+    for begin in std::mem::take(&mut events.open).into_values().flatten() {
+        events.close(&begin, None, &mut output.batch);
+    }
+    if events.unplaced > 0 {
+        let message = format!(
+            "{}: {} of its events had no start time and were left out",
+            path.display(),
+            events.unplaced
+        );
+        scan.dictionary.notice(NoticeCode::NoStartTime, message);
+    }
+    Ok(cut)
+}
+
+impl Events<'_> {
+    fn walk(&mut self, reader: &mut Reader, output: &mut Output) -> Step {
+        reader.array(|reader| {
+            reader.parse(|parser| {
+                let event = Event::parse(parser)?;
+                let track = || (id(event.pid), id(event.tid));
+                if let Some(kind) = event.unread_kind().filter(|_| !self.survey.is_converted) {
+                    output.pass_over(kind);
+                }
+                match event.phase {
+                    b'B' => self.open.entry(track()).or_default().push(parser.passed().to_vec()),
+                    b'E' => match self.open.get_mut(&track()).and_then(Vec::pop) {
+                        Some(begin) => self.close(&begin, event.time, &mut output.batch),
+                        None => self.unplaced += 1,
+                    },
+                    b'i' | b'I' => self.push(&event, event.time, &mut output.batch),
+                    b'C' if self.survey.is_converted && self.scan.wants.samples => {
+                        output.batch.samples.extend(self.sample(&event))
+                    }
+                    b'X' => {
+                        let duration = event.duration.filter(|duration| *duration >= 0);
+                        self.push(
+                            &event,
+                            event.time.zip(duration).map(|(time, duration)| time + duration),
+                            &mut output.batch,
+                        );
+                    }
+                    _ => {}
+                }
+                Ok(())
+            })?;
+            output.flush_if_full()
+        })
+    }
+
+    fn close(&mut self, begin: &[u8], end: Option<i128>, batch: &mut Batch) {
+        let event = Event::parse(&mut Parser::new(begin)).expect("it was parsed before");
+        self.push(&event, end, batch);
+    }
+
+    fn push(&mut self, event: &Event, end: Option<i128>, batch: &mut Batch) {
+        let (kind, wants) = (event.kind(), self.scan.wants);
+        let absolute =
+            |time: Option<i128>| u64::try_from(time? + i128::from(self.survey.base)).ok();
+        let Some(start) = absolute(event.time) else {
+            self.unplaced += u64::from(kind != Category::Ignored);
+            return;
+        };
+        let span = Span { start, end: absolute(end).unwrap_or(0) };
+        match kind {
+            Category::Kernel if wants.dispatches => {
+                batch.dispatches.push(self.dispatch(event, span))
+            }
+            Category::Copy if wants.copies => batch.copies.push(self.copy(event, span)),
+            Category::Allocation if wants.allocations => {
+                batch.allocations.push(self.allocation(event, span))
+            }
+            Category::Region(kind) if wants.regions => self.push_region(event, kind, span, batch),
+            _ => {}
+        }
+    }
+
+    fn name(&mut self, text: Text) -> Name {
+        self.names.get(self.scan.dictionary, text.0, || text.decode())
+    }
+
+    fn process(&mut self, pid: u64) -> ProcessId {
+        let (Scan { unit, dictionary, .. }, survey) = (self.scan, self.survey);
+        *self.processes.entry(pid).or_insert_with(|| {
+            let owner = survey.owner(pid);
+            let is_host = survey.pids.contains(&owner);
+            dictionary.processes.intern((unit, owner.to_string()), || Process {
+                unit,
+                source: self.path.to_owned(),
+                host: survey.host.clone(),
+                pid: if is_host { owner } else { 0 },
+                command: survey
+                    .process_names
+                    .get(&owner)
+                    .filter(|_| is_host || survey.is_converted)
+                    .cloned()
+                    .unwrap_or_default(),
+                rank: survey.rank,
+                ..Process::default()
+            })
+        })
+    }
+
+    fn thread(&mut self, process: ProcessId, pid: u64, tid: u64) -> ThreadId {
+        *self.threads.entry((pid, tid)).or_insert_with(|| {
+            let name = self.survey.thread_names.get(&(pid, tid)).cloned().unwrap_or_default();
+            self.scan.dictionary.threads.intern((process, tid), || Thread { process, tid, name })
+        })
+    }
+
+    fn owner(&mut self, event: &Event, args: &Members) -> (ProcessId, AgentId) {
+        let process = self.process(id(event.pid));
+        (process, self.gpu(process, args.number("device").unwrap_or_else(|| id(event.pid))))
+    }
+
+    fn gpu(&self, process: ProcessId, number: u64) -> AgentId {
+        let dictionary = self.scan.dictionary;
+        match self.survey.devices.iter().find(|device| device.number == number) {
+            Some(device) => {
+                dictionary.agents.intern((process, number), || Agent { process, ..device.clone() })
+            }
+            None => dictionary.gpu(process, number),
+        }
+    }
+
+    fn dispatch(&mut self, event: &Event, span: Span) -> Dispatch {
+        let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
+        let ((process, agent), name) = (self.owner(event, &args), self.name(event.name));
+        let small = |key| args.number(key).unwrap_or(0) as u32;
+        let size = |key| {
+            let axes = elements(args.get(key));
+            [0, 1, 2].map(|axis| axes.get(axis).and_then(|size| size.number()).unwrap_or(0) as u32)
+        };
+        let (workgroups, workgroup) = (size("grid"), size("block"));
+        let stream = args.number("stream").unwrap_or_else(|| id(event.tid));
+        let count = *self.dispatches.entry(process).and_modify(|count| *count += 1).or_insert(1);
+        let describe =
+            || Kernel { process, name, vgprs: small("registers per thread"), ..Kernel::default() };
+        Dispatch {
+            span,
+            id: args.number("dispatch id").unwrap_or(count),
+            correlation: args.number("correlation").unwrap_or(0),
+            process,
+            kernel: dictionary.kernels.intern((process, 0, name), describe),
+            agent,
+            queue: dictionary.queue(process, args.number("queue").unwrap_or(stream)),
+            stream: Some(dictionary.stream(process, stream)),
+            grid: [0, 1, 2].map(|axis| workgroups[axis].saturating_mul(workgroup[axis])),
+            workgroup,
+            lds: small("shared memory"),
+            scratch: small("scratch"),
+            graph_exec: small("graph id"),
+            graph_node: small("graph node id"),
+            ..Dispatch::default()
+        }
+    }
+
+    fn copy(&mut self, event: &Event, span: Span) -> MemoryCopy {
+        let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
+        let ((process, gpu), name) = (self.owner(event, &args), self.name(event.name));
+        let [source, destination] =
+            copy_ends(dictionary.text(name)).map(|kind| (kind == AgentKind::Gpu).then_some(gpu));
+        let stream = args.number("stream").unwrap_or_else(|| id(event.tid));
+        MemoryCopy {
+            span,
+            correlation: args.number("correlation").unwrap_or(0),
+            process,
+            name,
+            source,
+            destination: destination.or(source.is_none().then_some(gpu)),
+            bytes: args.number("bytes"),
+            stream: Some(dictionary.stream(process, stream)),
+            ..MemoryCopy::default()
+        }
+    }
+
+    fn allocation(&mut self, event: &Event, span: Span) -> Allocation {
+        let (args, process) = (Members::of(event.args), self.process(id(event.pid)));
+        let (kind, level) = allocation_of(&event.name.decode());
+        let [correlation, address, bytes] =
+            ["correlation", "address", "bytes"].map(|key| args.number(key).unwrap_or(0));
+        let agent = args.number("device").map(|number| self.gpu(process, number));
+        Allocation {
+            span,
+            correlation,
+            process,
+            kind,
+            level,
+            agent,
+            address,
+            bytes,
+            ..Allocation::default()
+        }
+    }
+
+    fn sample(&mut self, event: &Event) -> Option<Sample> {
+        let (time, pid) = (event.time?.try_into().ok()?, id(event.pid));
+        let value = Members::of(event.args).text("value").parse().ok()?;
+        let (process, name, dictionary) =
+            (self.process(pid), self.name(event.name), self.scan.dictionary);
+        let describe =
+            || Counter { process, name: dictionary.text(name).into(), ..Counter::default() };
+        Some(Sample {
+            time,
+            value,
+            counter: dictionary.counters.intern((process, pid, name), describe),
+            ..Sample::default()
+        })
+    }
+
+    fn push_region(&mut self, event: &Event, kind: RegionKind, span: Span, batch: &mut Batch) {
+        let pid = id(event.pid);
+        let process = self.process(pid);
+        let may_correlate = memchr::memmem::find(event.args.0, b"\"correlation\"").is_some();
+        let args = if may_correlate || self.scan.wants.arguments {
+            Members::of(event.args)
+        } else {
+            Members::default()
+        };
+        // Older files say `Runtime`, which alone does not tell whose.
+        let category = if event.category.0.eq_ignore_ascii_case(b"Runtime") {
+            Text(b"cuda_runtime")
+        } else {
+            event.category
+        };
+        batch.regions.push(Region {
+            span,
+            correlation: args.number("correlation").unwrap_or(0),
+            process,
+            thread: self.thread(process, pid, id(event.tid)),
+            kind,
+            category: self.categories.get(self.scan.dictionary, category.0, || category.decode()),
+            name: self.name(event.name),
+            ..Region::default()
+        });
+        if self.scan.wants.arguments {
+            for (position, (key, value)) in
+                (0..).zip(args.0.iter().filter(|(key, _)| *key != b"correlation"))
+            {
+                batch.push_argument(
+                    position,
+                    self.name(Text(key)),
+                    Name::default(),
+                    &value.decode(),
+                );
+            }
+        }
+    }
+}

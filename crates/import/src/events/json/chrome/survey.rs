@@ -1,0 +1,154 @@
+//! What must be known before the first event, though files put it anywhere: the clock's base, the processes and the names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use gfxprof_base::{InputError, Progress};
+use gfxprof_model::Agent;
+
+use super::KEY;
+use super::event::{Category, Event, id};
+use crate::Result;
+use crate::events::json::not_a_trace;
+use crate::events::json::parser::Members;
+use crate::events::json::reader::{Reader, Step, was_cut};
+
+#[derive(Default)]
+pub(in crate::events::json) struct Survey {
+    pub(super) base: u64,
+    pub(super) rank: Option<u32>,
+    pub(super) host: String,
+    pub(super) devices: Vec<Agent>,
+    /// The pids that have events on the host. Others are GPUs.
+    pub(super) pids: BTreeSet<u64>,
+    pub(super) process_names: BTreeMap<u64, String>,
+    pub(super) thread_names: BTreeMap<(u64, u64), String>,
+    /// Written by `gfxprof convert`, which gives a process and its GPUs one name.
+    pub(super) is_converted: bool,
+    has_events: bool,
+    has_slices: bool,
+    /// Whether anything shows the PyTorch profiler's vocabulary.
+    is_known: bool,
+}
+
+impl Survey {
+    pub fn of(path: &Path) -> Result<Self> {
+        let mut survey = Self::default();
+        let cut = was_cut(survey.walk(&mut Reader::open(path, &Progress::default())?, path))?;
+        match () {
+            _ if survey.has_events && survey.is_known => Ok(survey),
+            _ if survey.has_slices => {
+                let cause = "a Chrome trace without the PyTorch profiler's categories, such as kernel or cpu_op; \
+                             if it was made from an .rpd or CSV file, give that file";
+                Err(InputError::new(path, cause).into())
+            }
+            _ if survey.has_events && !cut => {
+                Err(InputError::new(path, "this JSON is not a trace: it holds no events").into())
+            }
+            _ => Err(not_a_trace(path, cut).into()),
+        }
+    }
+
+    /// The `pid` that stands for the process of an event. A GPU's events have a `pid` of their own.
+    pub(super) fn owner(&self, pid: u64) -> u64 {
+        if self.pids.contains(&pid) {
+            return pid;
+        }
+        if !self.is_converted {
+            return self.pids.first().copied().unwrap_or(0);
+        }
+        let is_namesake =
+            |other: &u64| self.process_names.get(other) == self.process_names.get(&pid);
+        self.pids.iter().chain(self.process_names.keys()).copied().find(is_namesake).unwrap_or(pid)
+    }
+
+    fn walk(&mut self, reader: &mut Reader, path: &Path) -> Step {
+        if reader.peek()? == b'[' {
+            // An array of anything else is no trace, rather than a trace with a fault.
+            let holds_objects = reader.parse(|parser| {
+                let start = parser.at;
+                let first = parser.take(b'[').and_then(|_| parser.peek())?;
+                parser.at = start;
+                Ok(first == b'{')
+            })?;
+            if !holds_objects {
+                return Err(not_a_trace(path, false).into());
+            }
+            self.events(reader)?;
+        } else {
+            reader.object(|reader, key| self.member(reader, key))?;
+        }
+        reader.finish()
+    }
+
+    fn member(&mut self, reader: &mut Reader, key: &str) -> Step {
+        self.is_known |=
+            matches!(key, "baseTimeNanoseconds" | "deviceProperties" | "schemaVersion");
+        match key {
+            KEY => self.events(reader)?,
+            "baseTimeNanoseconds" => self.base = reader.parse(|parser| parser.integer())?,
+            "host_name" => {
+                self.host = reader.parse(|parser| Ok(parser.value()?.decode().into_owned()))?
+            }
+            "distributedInfo" => {
+                let rank =
+                    reader.parse(|parser| Ok(Members::of(parser.value()?).number("rank")))?;
+                self.rank = rank.and_then(|rank| rank.try_into().ok());
+            }
+            "deviceProperties" => reader.array(|reader| {
+                self.devices.push(reader.parse(|parser| Ok(device(&parser.members()?)))?);
+                Ok(())
+            })?,
+            _ => reader.skip()?,
+        }
+        Ok(())
+    }
+
+    fn events(&mut self, reader: &mut Reader) -> Step {
+        self.has_events = true;
+        reader.array(|reader| {
+            reader.parse(|parser| Event::parse(parser).map(|event| self.note(&event)))
+        })
+    }
+
+    fn note(&mut self, event: &Event) {
+        let name = || Members::of(event.args).text("name");
+        match (event.phase, event.name.0) {
+            (b'M', b"trace_writer") => self.is_converted = name() == "gfxprof",
+            (b'M', b"process_name") => _ = self.process_names.insert(id(event.pid), name()),
+            (b'M', b"thread_name") => {
+                _ = self.thread_names.insert((id(event.pid), id(event.tid)), name())
+            }
+            (b'X' | b'B' | b'i' | b'I', _) => {
+                self.has_slices = true;
+                self.is_known = self.is_known || event.known_category().is_some();
+                if matches!(event.kind(), Category::Region(_) | Category::Allocation) {
+                    self.pids.insert(id(event.pid));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn device(members: &Members) -> Agent {
+    let number = members.number("id").unwrap_or(0);
+    let renamed = [
+        ("numSms", "cu_count"),
+        ("warpSize", "wave_front_size"),
+        ("totalGlobalMem", "local_mem_size"),
+        ("maxThreadsPerBlock", "workgroup_max_size"),
+    ];
+    let properties = renamed
+        .iter()
+        .filter_map(|(key, name)| Some((name.to_string(), members.number(key)?.to_string())));
+    Agent {
+        number,
+        absolute_index: number,
+        type_index: number,
+        name: members.text("gcnArchName"),
+        product: members.text("name"),
+        properties: properties.collect(),
+        ..Agent::default()
+    }
+}

@@ -1,0 +1,207 @@
+//! The files that gfxprof's own agent and samplers write.
+
+mod companion;
+mod events;
+mod open;
+mod signature;
+#[cfg(test)]
+mod tests;
+mod thread_names;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use gfxprof_base::{InputError, NoticeCode};
+use gfxprof_model::{Process, Thread};
+use gfxprof_record::{CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
+
+use super::{Emit, Scan, json};
+use crate::Result;
+pub use companion::COMPANION_PREFIX;
+use events::Events;
+use thread_names::ThreadNames;
+
+/// All files of one process: one for each program that it ran, its samplers', and rocprofv3's.
+#[derive(Clone)]
+pub struct Recording {
+    /// In the order of their start. Of rocprofv3's, which comes first, the header has only the pid.
+    files: Vec<(PathBuf, Header)>,
+}
+
+fn next_block(file: &mut File, bytes: usize, block: &mut Vec<u8>) -> io::Result<bool> {
+    block.clear();
+    Ok(file.take(bytes as u64).read_to_end(block)? > 0)
+}
+
+/// What the name says of a file whose process found no room even for its header.
+fn unwritten(path: &Path) -> Option<Header> {
+    let (pid, start) = path.file_stem()?.to_str()?.split_once('.')?;
+    Some(Header {
+        lost: 1,
+        pid: pid.parse().ok()?,
+        start: start.parse().ok()?,
+        ..Header::default()
+    })
+}
+
+impl Recording {
+    /// Whether a file is named like a part of a recording.
+    pub fn is_part(path: &Path) -> bool {
+        path.extension().is_some_and(|it| it == gfxprof_record::EXTENSION)
+            || companion::pid(path).is_some()
+    }
+
+    /// One for each process among `paths`, in the order of their start.
+    pub fn group(paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Self>, InputError> {
+        let header = |path: PathBuf| {
+            if let Some(pid) = companion::pid(&path) {
+                return Ok((path, Header { pid, ..Header::default() }));
+            }
+            let mut bytes = Vec::new();
+            File::open(&path)
+                .and_then(|mut file| next_block(&mut file, HEADER_BYTES, &mut bytes))
+                .map_err(|error| InputError::new(&path, error))?;
+            let header =
+                Header::parse(&bytes).or_else(|| unwritten(&path).filter(|_| bytes.is_empty()));
+            let header = header.ok_or_else(|| {
+                InputError::new(&path, "not a recording of this version of gfxprof")
+            })?;
+            Ok((path, header))
+        };
+        let mut files = paths.into_iter().map(header).collect::<Result<Vec<_>, InputError>>()?;
+        let process =
+            |(path, header): &(PathBuf, Header)| (path.parent().map(Path::to_owned), header.pid);
+        files.sort_by_key(|file| (process(file), file.1.start));
+        let mut all: Vec<Self> = files
+            .chunk_by(|left, right| process(left) == process(right))
+            .map(|files| Self { files: files.into() })
+            .collect();
+        all.sort_by_key(|recording| recording.header().start);
+        Ok(all)
+    }
+
+    /// Takes in those of another process's files that tell of the machine, and not of that process.
+    pub fn borrow_machine_readings(&mut self, other: &Self) -> Result<()> {
+        for path in other.files().into_iter().filter(|path| companion::pid(path).is_none()) {
+            let mut is_of_machine = false;
+            chunks(path, 1, |_, chunk| {
+                is_of_machine = Records::of(chunk).1.flatten().all(|record| match record {
+                    Record::Name(_, text) => !text.starts_with(b"process_"),
+                    other => matches!(other, Record::Sample { .. } | Record::Device { .. }),
+                });
+                Ok(())
+            })?;
+            self.files.extend(is_of_machine.then(|| (path.into(), Header::default())));
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> Vec<&Path> {
+        self.files.iter().map(|(path, _)| path.as_path()).collect()
+    }
+
+    /// That of the last program that the process ran.
+    pub fn header(&self) -> &Header {
+        let named = self.files.iter().rfind(|(_, header)| !header.command.is_empty());
+        &named.unwrap_or(&self.files[0]).1
+    }
+
+    pub(super) fn scan(&self, scan: Scan, emit: &mut Emit) -> Result<()> {
+        let header = self.header();
+        let process =
+            scan.dictionary.processes.intern((scan.unit, json::FIRST_PROCESS.into()), || Process {
+                unit: scan.unit,
+                source: self.files[0].0.clone(),
+                host: header.host.clone(),
+                pid: header.pid,
+                parent_pid: header.parent_pid,
+                command: header.command.clone(),
+                rank: header.rank,
+                ..Process::default()
+            });
+        self.tell_of_losses(scan);
+
+        let (companions, own): (Vec<_>, Vec<_>) =
+            self.files.iter().partition(|(path, _)| companion::pid(path).is_some());
+        let mut names = ThreadNames::default();
+        for (file, (path, _)) in own.iter().enumerate() {
+            chunks(path, usize::MAX, |_, chunk| {
+                names.read(file, chunk);
+                Ok(())
+            })?;
+        }
+        for (tid, name) in names.by_tid {
+            scan.dictionary.threads.intern((process, tid), || Thread { process, tid, name });
+        }
+
+        companions.iter().try_for_each(|(path, _)| companion::scan(path, scan, emit))?;
+        let mut events = Events::new(scan, process, !companions.is_empty());
+        for (path, _) in &own {
+            chunks(path, 1, |_, chunk| {
+                events.describe_devices(Records::of(chunk).1.flatten());
+                Ok(())
+            })?;
+        }
+        for (path, header) in &own {
+            events.start_file();
+            chunks(path, usize::MAX, |offset, chunk| {
+                let (writer, records) = Records::of(chunk);
+                let damaged = |at| {
+                    InputError::new(path, format!("the record at byte {} is damaged", offset + at))
+                };
+                let batch = events.read(writer, records).map_err(damaged)?;
+                scan.progress.advance(chunk.len() as u64);
+                if batch.is_empty() { Ok(()) } else { emit(batch) }
+            })?;
+            let batch = events.finish_file(header.exit);
+            for notice in open::notices(header.pid, &batch.regions, scan.dictionary) {
+                scan.dictionary.notice(notice.code, notice.message);
+            }
+            if !batch.is_empty() {
+                emit(batch)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tell_of_losses(&self, Scan { dictionary, .. }: Scan) {
+        let (pid, headers) = (self.header().pid, || self.files.iter().map(|(_, header)| header));
+        let lost = headers().map(|header| header.lost).fold(0, u64::saturating_add);
+        if lost > 0 {
+            let folder = self.files[0].0.parent().unwrap_or(Path::new("")).display();
+            let error = headers().map(|header| header.error).find(|&error| error != 0);
+            let cause =
+                error.map_or(io::ErrorKind::StorageFull.into(), io::Error::from_raw_os_error);
+            let message = format!(
+                "Process {pid} lost {lost} record(s), as it could not write to {folder}: {cause}."
+            );
+            dictionary.notice(NoticeCode::RecordsLost, message);
+        }
+        let awaited = headers().map(|header| header.awaited).fold(0, u64::saturating_add);
+        if awaited > 0 {
+            let message = format!(
+                "Process {pid} ended before HIP had reported {awaited} kernel(s) that it launched, so they are not in the trace."
+            );
+            dictionary.notice(NoticeCode::KernelsUnreported, message);
+        }
+    }
+}
+
+/// Visits a file's first `limit` chunks, with their offsets.
+fn chunks(
+    path: &Path,
+    limit: usize,
+    mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+) -> Result<()> {
+    let failed = |error| InputError::new(path, error);
+    let (mut file, mut block) = (File::open(path).map_err(failed)?, Vec::new());
+    next_block(&mut file, HEADER_BYTES, &mut block).map_err(failed)?;
+    for index in 0..limit {
+        if !next_block(&mut file, CHUNK_BYTES, &mut block).map_err(failed)? {
+            break;
+        }
+        visit(HEADER_BYTES + index * CHUNK_BYTES, &block)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! The units of a trace as ranks that are read one by one, so that each can fail alone.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use gfxprof_base::{Notice, NoticeCode, Progress, threads};
+use gfxprof_model::IdSet;
+use gfxprof_ranks::{Member, Outcome, Shards};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::events::Unit;
+use crate::filter::Survey;
+use crate::numbering::{Held, path_of};
+use crate::{Error, Filter, Resolved, Result, Trace};
+
+pub struct Job {
+    /// Those that `--rank` chose, in order.
+    pub members: Vec<Member>,
+    /// Says which ranks are missing.
+    pub notice: Option<Notice>,
+    all: Vec<Member>,
+    /// By rank. A unit that is all of the input has no [`Held`].
+    units: BTreeMap<u32, Vec<(Unit, Option<Held>)>>,
+    is_merged: bool,
+}
+
+impl Job {
+    pub fn of(trace: &Trace, chosen: Option<&IdSet>) -> Result<Self> {
+        let mut units = BTreeMap::<u32, Vec<_>>::new();
+        for (index, unit) in trace.units.iter().enumerate() {
+            let held = trace.held().get(index).cloned();
+            let rank = held.as_ref().map_or(0, |held| held.rank);
+            units.entry(rank).or_default().push((unit.reopen(), held));
+        }
+        let member = |(&rank, units): (&u32, &Vec<(Unit, _)>)| Member {
+            rank,
+            path: path_of(&units[0].0),
+            files: units.iter().flat_map(|(unit, _)| unit.files()).map(Into::into).collect(),
+        };
+        let all: Vec<Member> = units.iter().map(member).collect();
+        let (is_merged, mut members) = (trace.may_mix_ranks(), all.clone());
+        // Which ranks a lone file holds is known only once it is read.
+        if let Some(chosen) = chosen.filter(|_| !trace.is_alone()) {
+            let ranks = |member: &Member| {
+                let held = units[&member.rank].iter().flat_map(|(_, held)| held);
+                held.flat_map(|held| held.merged.iter().chain([&held.rank]))
+                    .map(|&it| u64::from(it))
+            };
+            chosen.require_some("rank", &IdSet::from_ids(all.iter().flat_map(ranks)))?;
+            members.retain(|member| ranks(member).any(|rank| chosen.contains(rank)));
+        }
+        let notice = gfxprof_ranks::missing(&all).filter(|_| !is_merged && chosen.is_none());
+        Ok(Self { members, notice, all, units, is_merged })
+    }
+
+    /// Looks the filter's kernels and bounds up in all ranks that can be read, chosen or not.
+    pub fn resolve(
+        &self,
+        filter: &Filter,
+        shards: Option<&Shards>,
+        progress: &Progress,
+    ) -> Result<Option<Arc<Resolved>>> {
+        if filter.is_empty() {
+            return Ok(None);
+        }
+        let (hosts, selection) = (filter.window.is_set(), &filter.selection);
+        let key = format!("survey {hosts} {}", selection.dispatches.is_some());
+        let work = |member: &Member| {
+            self.read(&[member], None, |trace, progress| {
+                Ok(Survey::take(trace, filter, hosts, progress)?.0)
+            })
+        };
+        // Every task needs the whole survey. It does its own share first, and then whatever the others have not got to.
+        if shards.is_some() {
+            gfxprof_ranks::reduce(&self.all, &key, shards, progress, work, |_, _| ())?;
+        }
+        let (mut whole, mut first_error) = (None::<Survey>, None);
+        let take = |_: &Member, survey: Result<Survey, String>| match survey {
+            Ok(survey) => whole.get_or_insert_default().merge(survey),
+            Err(error) => _ = first_error.get_or_insert(error),
+        };
+        let alone = shards.map(Shards::alone);
+        gfxprof_ranks::reduce(&self.all, &key, alone.as_ref(), progress, work, take)?;
+        let whole = whole.ok_or_else(|| Error::NoRanks(first_error.unwrap_or_default()))?;
+        Ok(Some(Arc::new(whole.resolve(filter)?)))
+    }
+
+    /// The filter that takes `ranks` out of files that may hold others too, if there are such files.
+    pub fn narrow_merged(&self, ranks: Option<IdSet>) -> Option<Arc<Resolved>> {
+        let filter = Filter { ranks: Some(ranks?), ..Filter::default() };
+        self.is_merged.then(|| Arc::new(Resolved { filter, ..Resolved::default() }))
+    }
+
+    /// Some of the ranks as one trace.
+    pub fn trace<'a>(
+        &self,
+        members: impl IntoIterator<Item = &'a Member>,
+        filter: Option<&Arc<Resolved>>,
+        progress: &Progress,
+    ) -> Result<Trace> {
+        let units = members.into_iter().flat_map(|member| &self.units[&member.rank]);
+        let (units, held): (Vec<_>, Vec<_>) =
+            units.map(|(unit, held)| (unit.reopen(), held.clone())).unzip();
+        let mut trace = Trace::of_units(units);
+        trace.held = Vec::from_iter(held.into_iter().flatten()).into();
+        filter.map_or(Ok(()), |filter| trace.restrict_as(filter, progress))?;
+        Ok(trace)
+    }
+
+    /// Does `work` on some ranks, with their share of the cores. The error says how they are damaged.
+    fn read<P>(
+        &self,
+        members: &[&Member],
+        filter: Option<&Arc<Resolved>>,
+        work: impl Fn(&Trace, &Progress) -> Result<P>,
+    ) -> Result<P, String> {
+        let progress = &Progress::default();
+        let read = self.trace(members.iter().copied(), filter, progress).and_then(|mut trace| {
+            trace.threads = threads().div_ceil(self.members.len());
+            Ok((work(&trace, progress)?, trace))
+        });
+        let (result, trace) = read.map_err(|error| error.to_string())?;
+        // Beside whole ranks, part of one would pass for a fast one.
+        match trace
+            .dictionary
+            .notices()
+            .into_iter()
+            .find(|notice| notice.code == NoticeCode::FileCut)
+        {
+            Some(cut) if !trace.is_alone() => Err(cut.message),
+            _ => Ok(result),
+        }
+    }
+
+    /// Does `work` on each chosen rank in parallel, and hands the results to `take` in order. `key` says what the work is.
+    pub fn reduce<P: Serialize + DeserializeOwned + Send>(
+        &self,
+        (key, shards): (&str, Option<&Shards>),
+        filter: Option<&Arc<Resolved>>,
+        progress: &Progress,
+        work: impl Fn(&Trace, &Progress) -> Result<P> + Sync,
+        take: impl FnMut(&Member, Result<P, String>) + Send,
+    ) -> Result<Outcome> {
+        let work = |member: &Member| self.read(&[member], filter, &work);
+        let key = self.key(key, filter);
+        Ok(gfxprof_ranks::reduce(&self.members, &key, shards, progress, work, take)?)
+    }
+
+    /// Tells the partial results of some work under a filter from all others.
+    fn key(&self, work: &str, filter: Option<&Arc<Resolved>>) -> String {
+        let ranks = filter.and_then(|it| it.filter.ranks.as_ref()).filter(|_| self.is_merged);
+        let events = filter.filter(|it| it.filter.narrows_events()).map(|it| it.key());
+        format!("{work} {events:?} {ranks:?} {}", self.all.len() == 1)
+    }
+}

@@ -1,0 +1,16 @@
+//! What every format is read into, and how a part of it is selected. It knows nothing of files.
+
+mod command;
+mod dictionary;
+mod entities;
+mod events;
+pub mod labels;
+mod select;
+mod spread;
+
+pub use command::program_name;
+pub use dictionary::{Dictionary, Table};
+pub use entities::*;
+pub use events::*;
+pub use select::*;
+pub use spread::{Spread, is_communication};

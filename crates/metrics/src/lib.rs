@@ -10,11 +10,13 @@ mod machine;
 mod normalization;
 pub mod plan;
 mod reason;
+mod unit;
 
 pub use catalogue::{
     ARCHITECTURES, Block, Catalogue, Cell, ChoiceError, Chosen, Metric, Row, Table,
 };
 pub use formula::Formula;
-pub use machine::{Machine, MachineError};
+pub use machine::{Fact, Machine, MachineError};
 pub use normalization::Normalization;
 pub use reason::Reason;
+pub use unit::{Quantity, Unit};

@@ -64,7 +64,7 @@ fn an_id_stands_for_one_row_and_the_same_one_everywhere() {
 #[test]
 fn every_metric_has_a_unit_a_description_and_a_hardware_block() {
     for_each_metric(|_, metric| {
-        assert!(!metric.unit.is_empty() && metric.about.ends_with('.'), "{}", metric.id);
+        assert!(!metric.unit.as_str().is_empty() && metric.about.ends_with('.'), "{}", metric.id);
         let known = |block: &String| counter::BLOCKS.contains(&block.as_str());
         assert!(!metric.hardware.is_empty() && metric.hardware.iter().all(known), "{}", metric.id);
     });
@@ -75,7 +75,7 @@ fn a_unit_follows_the_normalization_exactly_when_the_value_does() {
     for_each_metric(|_, metric| {
         for cell in &metric.cells {
             let is_normalized = cell.formula.to_string().contains("$denom");
-            assert_eq!(metric.unit.ends_with(" per unit"), is_normalized, "{}", metric.id);
+            assert_eq!(metric.unit.is_normalized(), is_normalized, "{}", metric.id);
         }
     });
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gfxprof_metrics::formula::{Expr, Formula, Function};
-use gfxprof_metrics::{Cell, Metric};
+use gfxprof_metrics::{Cell, Metric, Unit};
 
 use super::file::Texts;
 use super::header::{Header, Role};
@@ -20,7 +20,7 @@ pub(super) fn from_row(
     let mut metric = Metric {
         id: String::new(),
         name: name.to_owned(),
-        unit: String::new(),
+        unit: Unit::default(),
         about: String::new(),
         hardware: Vec::new(),
         formula: Arc::new(Expr::Nothing),

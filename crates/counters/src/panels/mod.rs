@@ -139,7 +139,8 @@ impl Loader<'_> {
                 metric.hardware.clone_from(&twin.hardware);
                 metric.excess.clone_from(&twin.excess);
                 // rocprof-compute labels bytes per nanosecond "Gbps".
-                if metric.unit.is_empty() || (metric.unit == "Gbps" && twin.unit == "GB/s") {
+                if matches!((metric.unit.as_str(), twin.unit.as_str()), ("", _) | ("Gbps", "GB/s"))
+                {
                     metric.unit.clone_from(&twin.unit);
                 }
                 twin.id.clone()

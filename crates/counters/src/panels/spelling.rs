@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gfxprof_metrics::Unit;
 use gfxprof_metrics::formula::{self, Expr, Formula};
 
 /// The one accumulator register, whose meaning depends on the pass.
@@ -50,15 +51,15 @@ pub(super) fn level(cell: Option<&str>) -> Option<&str> {
     Some(name.trim_start_matches("pmc_perf_").trim_end_matches("_ACCUM"))
 }
 
-pub(super) fn unit(text: &str) -> String {
+pub(super) fn unit(text: &str) -> Unit {
     if let Some((counted, _)) = text.split_once("$normUnit") {
         let counted = counted.trim_start_matches('(').trim_end_matches([' ', '+']);
-        return format!("{} per unit", counted.trim());
+        return Unit::normalized(counted.trim());
     }
     let is_percent = ["pct", "pct of peak", "percent of peak", "percent", "%"]
         .iter()
         .any(|name| name.eq_ignore_ascii_case(text));
-    if is_percent { "Percent" } else { text }.to_owned()
+    Unit::new(if is_percent { "Percent" } else { text })
 }
 
 /// `L2-Fabric Read BW` becomes `l2_fabric_read_bw`.

@@ -61,7 +61,7 @@ fn old_syntax_is_brought_up_to_date() {
     let average = "AVG(SQ_LEVEL_WAVES_ACCUM / (End_Timestamp - Start_Timestamp))";
     assert_cells(depth, &[("Avg", average), ("Peak", "$numCU"), ("Pct of Peak", "AVG(grd)")]);
     assert_eq!(
-        (&*depth.id, &*depth.unit, &*depth.about),
+        (&*depth.id, depth.unit.as_str(), &*depth.about),
         ("my_panel.depth", "Req per unit", "How deep.")
     );
     assert_eq!(
@@ -69,7 +69,7 @@ fn old_syntax_is_brought_up_to_date() {
         (Some("SQ_LEVEL_WAVES"), &["SQ".to_owned()][..])
     );
     assert_cells(nothing, &[("Avg", "None")]);
-    assert_eq!(nothing.unit, "Percent");
+    assert_eq!(nothing.unit.as_str(), "Percent");
     assert_cells(active, &[("Avg", "$numActiveCUs")]);
 }
 
@@ -140,7 +140,7 @@ fn text_columns_anchors_and_stray_keys_are_understood() {
     ));
     assert_eq!(table.columns, ["Avg"]);
     assert_eq!(
-        (&*table.metrics[0].about, &*table.metrics[0].unit),
+        (&*table.metrics[0].about, table.metrics[0].unit.as_str()),
         ("Xfer: Read. Note: My own words.", "Waves")
     );
     assert_eq!(table.metrics[1].id, "my_panel.a_2");

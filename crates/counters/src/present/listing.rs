@@ -22,7 +22,13 @@ pub(super) fn number(row: &Row) -> String {
 
 fn fields(row: &Row) -> [String; 5] {
     let metric = &row.metric;
-    [number(row), metric.id.clone(), metric.name.clone(), metric.unit.clone(), metric.about.clone()]
+    [
+        number(row),
+        metric.id.clone(),
+        metric.name.clone(),
+        metric.unit.to_string(),
+        metric.about.clone(),
+    ]
 }
 
 impl MetricListing<'_> {

@@ -184,7 +184,7 @@ impl Catalogue {
         Metric {
             id: entry.id.clone(),
             name: entry.name.clone(),
-            unit: text(|entry| &entry.unit).unwrap_or_default(),
+            unit: text(|entry| &entry.unit).unwrap_or_default().into(),
             about: text(|entry| &entry.about).unwrap_or_default(),
             hardware: lineage()
                 .find_map(|(_, entry)| entry.hardware.clone())
@@ -210,7 +210,7 @@ impl Metric {
         Self {
             id: format!("counters.{name}"),
             name: name.to_owned(),
-            unit: "per dispatch".to_owned(),
+            unit: "per dispatch".into(),
             about: "The counter as the profiler recorded it.".to_owned(),
             hardware: crate::counter::block_of(name).map(str::to_owned).into_iter().collect(),
             cells: cells(Layout::Range, &formula, true),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::formula::Formula;
+use crate::unit::Unit;
 
 /// The metrics of one architecture.
 #[derive(Clone, Debug, Default)]
@@ -40,8 +41,7 @@ pub struct Table {
 pub struct Metric {
     pub id: String,
     pub name: String,
-    /// `ns` follows the time unit, and a trailing ` per unit` the normalization.
-    pub unit: String,
+    pub unit: Unit,
     pub about: String,
     /// The hardware blocks that the metric reports on, such as `TCP`.
     pub hardware: Vec<String>,

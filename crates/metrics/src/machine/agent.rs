@@ -2,19 +2,20 @@
 
 use foldhash::HashMap;
 
-use super::Machine;
+use super::fact::Fact;
+use super::facts::Machine;
 
-/// Properties that are a field under another name.
-const SAME: [(&str, &str); 9] = [
-    ("device_id", "gpu_chip_id"),
-    ("num_xcc", "num_xcd"),
-    ("simd_per_cu", "simd_per_cu"),
-    ("simd_arrays_per_engine", "sa_per_se"),
-    ("wave_front_size", "wave_size"),
-    ("workgroup_max_size", "workgroup_max_size"),
-    ("max_engine_clk_fcompute", "max_sclk"),
-    ("lds_size_in_kb", "lds_per_cu"),
-    ("product_name", "gpu_model"),
+/// Properties that are a fact under another name.
+const SAME: [(&str, Fact); 9] = [
+    ("device_id", Fact::ChipId),
+    ("num_xcc", Fact::Xcds),
+    ("simd_per_cu", Fact::SimdsPerCu),
+    ("simd_arrays_per_engine", Fact::ArraysPerEngine),
+    ("wave_front_size", Fact::WaveSize),
+    ("workgroup_max_size", Fact::LargestWorkgroup),
+    ("max_engine_clk_fcompute", Fact::PeakShaderClock),
+    ("lds_size_in_kb", Fact::LdsPerCu),
+    ("product_name", Fact::GpuModel),
 ];
 
 impl Machine {
@@ -37,16 +38,17 @@ impl Machine {
             count("num_shader_banks").or(quotient("array_count", "simd_arrays_per_engine"));
         let waves = count("max_waves_per_cu")
             .or_else(|| Some(count("max_waves_per_simd")? * count("simd_per_cu")?));
-        let counts = [("cu_per_gpu", cus), ("se_per_gpu", engines), ("max_waves_per_cu", waves)];
+        let counts =
+            [(Fact::ComputeUnits, cus), (Fact::ShaderEngines, engines), (Fact::WavesPerCu, waves)];
 
         let name = text("name").filter(|name| name.starts_with("gfx")).map(str::to_owned);
         let arch = name.or(count("gfx_target_version").map(arch_name));
 
         let same =
-            SAME.into_iter().map(|(property, field)| (field, text(property).map(str::to_owned)));
-        same.chain(counts.map(|(field, count)| (field, count.map(|count| count.to_string()))))
-            .chain([("gpu_arch", arch)])
-            .filter_map(|(field, value)| Some((field.to_owned(), value?)))
+            SAME.into_iter().map(|(property, fact)| (fact, text(property).map(str::to_owned)));
+        same.chain(counts.map(|(fact, count)| (fact, count.map(|count| count.to_string()))))
+            .chain([(Fact::Architecture, arch)])
+            .filter_map(|(fact, value)| Some((fact.name().to_owned(), value?)))
             .collect()
     }
 }

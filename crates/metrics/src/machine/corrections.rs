@@ -1,6 +1,6 @@
 //! The text of `--specs-correction`.
 
-use super::fields::{self, FIELDS};
+use super::fact::{Fact, positive};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MachineError {
@@ -15,34 +15,25 @@ pub enum MachineError {
 }
 
 fn keys() -> String {
-    FIELDS.iter().map(|field| field.name).collect::<Vec<_>>().join(", ")
+    Fact::ALL.iter().map(|fact| fact.name()).collect::<Vec<_>>().join(", ")
 }
 
-/// More channels or dies than this would only be a slip, and tables have a row for each.
-const LARGEST_COUNT: f64 = 4096.0;
-
-/// Whether `value` can be what the field `name` counts or measures.
-pub(super) fn is_possible(name: &str, value: f64) -> bool {
-    let is_count = matches!(name, "num_xcd" | "l2_banks" | "total_l2_chan" | "num_memory_channels");
-    !is_count || (value.fract() == 0.0 && value <= LARGEST_COUNT)
-}
-
-/// Splits `key:value,key:value` into values under the fields' newest names.
-pub(super) fn parse(text: &str) -> Result<Vec<(&'static str, String)>, MachineError> {
+/// Splits `key:value,key:value` into facts and their values.
+pub(super) fn parse(text: &str) -> Result<Vec<(Fact, &str)>, MachineError> {
     let pairs = text.split(',').map(str::trim).filter(|pair| !pair.is_empty());
     pairs
         .map(|pair| {
             let (key, value) =
                 pair.split_once([':', '=']).ok_or_else(|| MachineError::NotAPair(pair.into()))?;
             let (key, value) = (key.trim(), value.trim());
-            let field = fields::find(key).ok_or_else(|| MachineError::UnknownKey(key.into()))?;
-            let needs = match fields::positive(value) {
-                None if field.is_number => "a number above 0",
-                Some(number) if !is_possible(field.name, number) => "a whole number up to 4096",
+            let fact = Fact::named(key).ok_or_else(|| MachineError::UnknownKey(key.into()))?;
+            let needs = match positive(value) {
+                None if fact.is_number() => "a number above 0",
+                Some(number) if !fact.allows(number) => "a whole number up to 4096",
                 _ if value.is_empty() => "a value",
-                _ => return Ok((field.name, value.to_owned())),
+                _ => return Ok((fact, value)),
             };
-            Err(MachineError::BadValue { key: field.name, needs, value: value.into() })
+            Err(MachineError::BadValue { key: fact.name(), needs, value: value.into() })
         })
         .collect()
 }

@@ -1,6 +1,7 @@
 //! Which devices of the hardware table a machine's facts could describe.
 
-use super::Machine;
+use super::fact::Fact;
+use super::facts::Machine;
 use crate::hardware::{Architecture, Model};
 
 /// A model as a program sees it: whole, or one partition.
@@ -38,26 +39,26 @@ impl Candidates {
         let mut found =
             Self { devices: devices.collect(), is_new_model: false, is_prototype: false };
 
-        if let Some(id) = machine.text("gpu_chip_id").and_then(chip_id)
+        if let Some(id) = machine.text(Fact::ChipId).and_then(chip_id)
             && !found.narrow(|device| device.model.chip_ids.contains(&id))
         {
             found.is_new_model = true;
             found.devices.retain(Device::is_whole);
         }
-        if let Some(cus) = machine.fact("cu_per_gpu") {
+        if let Some(cus) = machine.number(Fact::ComputeUnits) {
             found.devices.retain(|device| f64::from(device.cus()) == cus);
         }
-        if let Some(name) = machine.text("gpu_model") {
+        if let Some(name) = machine.text(Fact::GpuModel) {
             found.narrow(|device| device.model.is_named(name));
         }
-        if let Some(mode) = machine.text("compute_partition")
+        if let Some(mode) = machine.text(Fact::ComputePartition)
             && !found.narrow(|device| device.partition.eq_ignore_ascii_case(mode))
-            && machine.fact("max_sclk").is_none()
+            && machine.number(Fact::PeakShaderClock).is_none()
         {
             found.is_prototype = true;
             found.devices.clear();
         }
-        if let Some(xcds) = machine.fact("num_xcd") {
+        if let Some(xcds) = machine.number(Fact::Xcds) {
             found.narrow(|device| f64::from(device.xcds) == xcds);
         }
         found
@@ -88,6 +89,6 @@ impl Candidates {
 fn chip_id(text: &str) -> Option<u32> {
     match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => super::fields::positive(text).map(|id| id as u32),
+        None => super::fact::positive(text).map(|id| id as u32),
     }
 }

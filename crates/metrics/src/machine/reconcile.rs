@@ -2,7 +2,8 @@
 
 use gfxprof_base::{Notice, NoticeCode};
 
-use super::Machine;
+use super::fact::Fact;
+use super::facts::Machine;
 use super::identify::{Candidates, Device};
 use crate::hardware::Architecture;
 
@@ -12,13 +13,13 @@ const SINGLE_DIE_FAMILIES: [&str; 3] = ["gfx10", "gfx11", "gfx120"];
 pub(super) struct Reconciler<'a> {
     machine: &'a mut Machine,
     /// Fields that the user sets afterwards, and so need no notice.
-    overridden: &'a [&'static str],
+    overridden: &'a [Fact],
     corrected: Vec<String>,
     completed: Vec<String>,
 }
 
 impl<'a> Reconciler<'a> {
-    pub fn run(machine: &'a mut Machine, overridden: &'a [&'static str]) -> Vec<Notice> {
+    pub fn run(machine: &'a mut Machine, overridden: &'a [Fact]) -> Vec<Notice> {
         let mut this = Self { machine, overridden, corrected: Vec::new(), completed: Vec::new() };
         if let Some(architecture) = Architecture::named(this.machine.arch()) {
             let candidates = Candidates::of(this.machine, architecture);
@@ -27,41 +28,41 @@ impl<'a> Reconciler<'a> {
             this.memory(architecture, &candidates);
             this.product(architecture, &candidates);
         } else if SINGLE_DIE_FAMILIES.iter().any(|family| this.machine.arch().starts_with(family)) {
-            this.complete("num_xcd", Some(1));
+            this.complete(Fact::Xcds, Some(1));
         }
         this.notices()
     }
 
     fn architecture(&mut self, architecture: &Architecture) {
-        for (name, value) in [
-            ("simd_per_cu", architecture.simds_per_cu),
-            ("wave_size", architecture.wave_size),
-            ("max_waves_per_cu", architecture.waves_per_simd * architecture.simds_per_cu),
-            ("pipes_per_gpu", architecture.pipes),
-            ("lds_per_cu", architecture.lds_kib),
-            ("lds_banks_per_cu", architecture.lds_banks),
-            ("gpu_l1", architecture.l1_kib),
-            ("gpu_l2", architecture.l2_kib_per_xcd),
-            ("l2_banks", architecture.l2_banks_per_xcd),
+        for (fact, value) in [
+            (Fact::SimdsPerCu, architecture.simds_per_cu),
+            (Fact::WaveSize, architecture.wave_size),
+            (Fact::WavesPerCu, architecture.waves_per_simd * architecture.simds_per_cu),
+            (Fact::Pipes, architecture.pipes),
+            (Fact::LdsPerCu, architecture.lds_kib),
+            (Fact::LdsBanks, architecture.lds_banks),
+            (Fact::L1Size, architecture.l1_kib),
+            (Fact::L2Size, architecture.l2_kib_per_xcd),
+            (Fact::L2ChannelsPerXcd, architecture.l2_banks_per_xcd),
         ] {
-            self.complete(name, Some(value));
+            self.complete(fact, Some(value));
         }
     }
 
     fn dies(&mut self, architecture: &Architecture, candidates: &Candidates) {
         self.complete(
-            "cu_per_gpu",
+            Fact::ComputeUnits,
             candidates.layout(Device::cus).filter(|_| !candidates.is_new_model),
         );
         let engines_per_xcd = architecture.engines_per_xcd;
         if !architecture.has_chiplets {
-            self.complete("se_per_gpu", Some(engines_per_xcd));
+            self.complete(Fact::ShaderEngines, Some(engines_per_xcd));
             return self.correct_dies(architecture, Some(1));
         }
         if candidates.is_prototype {
             return;
         }
-        let engines = self.machine.fact("se_per_gpu").map(|engines| engines as u32);
+        let engines = self.machine.number(Fact::ShaderEngines).map(|engines| engines as u32);
         let by_engines = engines
             .filter(|engines| engines.is_multiple_of(engines_per_xcd))
             .map(|engines| engines / engines_per_xcd);
@@ -69,26 +70,26 @@ impl<'a> Reconciler<'a> {
             .layout(|device| device.xcds)
             .or(by_engines.filter(|xcds| (1..=8).contains(xcds)));
         self.correct_dies(architecture, xcds);
-        self.correct("se_per_gpu", xcds.map(|xcds| xcds * engines_per_xcd));
+        self.correct(Fact::ShaderEngines, xcds.map(|xcds| xcds * engines_per_xcd));
         if let Some(mode) = candidates.layout(|device| device.partition) {
-            self.set("compute_partition", mode.into());
+            self.set(Fact::ComputePartition, mode.into());
         }
     }
 
     fn correct_dies(&mut self, architecture: &Architecture, xcds: Option<u32>) {
-        self.correct("num_xcd", xcds);
-        self.correct("total_l2_chan", xcds.map(|xcds| xcds * architecture.l2_banks_per_xcd));
+        self.correct(Fact::Xcds, xcds);
+        self.correct(Fact::L2Channels, xcds.map(|xcds| xcds * architecture.l2_banks_per_xcd));
     }
 
     /// A device reaches the channels of its memory partition, however few XCDs it has.
     fn memory(&mut self, architecture: &Architecture, candidates: &Candidates) {
         if !architecture.has_chiplets {
             return self.correct(
-                "num_memory_channels",
+                Fact::MemoryChannels,
                 candidates.layout(|device| device.model.memory_channels),
             );
         }
-        let mode = self.machine.text("memory_partition").map(str::to_ascii_uppercase);
+        let mode = self.machine.text(Fact::MemoryPartition).map(str::to_ascii_uppercase);
         let stated = mode
             .and_then(|mode| mode.strip_prefix("NPS")?.parse().ok())
             .filter(|parts| (1..=8).contains(parts));
@@ -96,53 +97,58 @@ impl<'a> Reconciler<'a> {
             stated.or((candidates.layout(Device::is_whole) == Some(true)).then_some(1));
         let channels = candidates.layout(|device| device.model.memory_channels);
         self.correct(
-            "num_memory_channels",
+            Fact::MemoryChannels,
             channels.zip(parts).map(|(channels, parts)| channels / parts),
         );
     }
 
     fn product(&mut self, architecture: &Architecture, candidates: &Candidates) {
-        self.machine.store("gpu_series", architecture.series.into());
+        self.machine.store(Fact::GpuSeries, architecture.series);
         if let Some(name) = candidates.product(|model| model.name) {
-            self.machine.store("gpu_model", name.into());
+            self.machine.store(Fact::GpuModel, name);
         }
-        self.complete("max_sclk", candidates.product(|model| model.shader_mhz).flatten());
+        self.complete(
+            Fact::PeakShaderClock,
+            candidates.product(|model| model.shader_mhz).flatten(),
+        );
 
         // Memory can be slowed down but not overclocked. Some releases recorded the shader clock here.
         let rated = candidates.product(|model| model.memory_mhz).flatten();
-        match (self.machine.fact("max_mclk"), rated) {
+        match (self.machine.number(Fact::PeakMemoryClock), rated) {
             (Some(recorded), Some(rated)) if recorded <= f64::from(rated) * 1.05 => {}
-            _ => self.correct("max_mclk", rated),
+            _ => self.correct(Fact::PeakMemoryClock, rated),
         }
     }
 
-    fn complete(&mut self, name: &'static str, value: Option<u32>) {
-        if self.machine.fact(name).is_none() {
-            self.correct(name, value);
+    fn complete(&mut self, fact: Fact, value: Option<u32>) {
+        if self.machine.number(fact).is_none() {
+            self.correct(fact, value);
         }
     }
 
-    fn correct(&mut self, name: &'static str, value: Option<u32>) {
-        if let Some(value) = value.filter(|&value| self.machine.fact(name) != Some(value.into())) {
-            self.set(name, value.to_string());
+    fn correct(&mut self, fact: Fact, value: Option<u32>) {
+        if let Some(value) = value.filter(|&value| self.machine.number(fact) != Some(value.into()))
+        {
+            self.set(fact, value.to_string());
         }
     }
 
-    fn set(&mut self, name: &'static str, value: String) {
-        if !self.overridden.contains(&name) {
-            match self.machine.text(name) {
+    fn set(&mut self, fact: Fact, value: String) {
+        if !self.overridden.contains(&fact) {
+            let name = fact.name();
+            match self.machine.text(fact) {
                 Some(recorded) if recorded.eq_ignore_ascii_case(&value) => {}
                 Some(recorded) => {
                     self.corrected.push(format!("{name} {value} (recorded: {recorded})"))
                 }
                 // A field that the file's layout never had is no news.
-                None if self.machine.fields.contains_key(name) => {
+                None if self.machine.is_recorded(fact) => {
                     self.completed.push(format!("{name} {value}"))
                 }
                 None => {}
             }
         }
-        self.machine.store(name, value);
+        self.machine.store(fact, &value);
     }
 
     fn notices(self) -> Vec<Notice> {

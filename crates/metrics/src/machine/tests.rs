@@ -1,5 +1,8 @@
 //! All machines here are synthetic.
 
+use gfxprof_base::{Notice, NoticeCode};
+use indexmap::IndexMap;
+
 use super::*;
 
 const MI300X: &str = "gpu_arch=gfx942 gpu_model=MI300X_A1 cu_per_gpu=304 se_per_gpu=32 max_sclk=2100 max_mclk=1300 num_xcd=8 \
@@ -100,7 +103,7 @@ fn a_partition_recorded_as_a_whole_chip_is_corrected() {
         (layout(&machine), codes),
         ([1.0, 16.0, 128.0, 5324.8], vec![NoticeCode::MachineFactCorrected])
     );
-    assert_eq!(machine.text("compute_partition"), Some("CPX"));
+    assert_eq!(machine.text(Fact::ComputePartition), Some("CPX"));
 }
 
 #[test]
@@ -121,17 +124,26 @@ fn a_new_small_model_is_not_taken_for_a_partition() {
 fn a_clock_is_completed_only_when_the_model_is_certain() {
     let (machine, codes) = read(&format!("{MI300X} max_mclk=N/A"), None);
     assert_eq!(
-        (machine.fact("hbmBandwidth"), codes),
+        (machine.number(Fact::MemoryBandwidth), codes),
         (Some(5324.8), vec![NoticeCode::MachineFactCompleted])
     );
     let (machine, codes) = read(&format!("{MI300X} max_mclk= gpu_model=MI300"), None);
-    assert_eq!((machine.fact("hbmBandwidth"), codes), (None, vec![NoticeCode::MachineFactMissing]));
+    assert_eq!(
+        (machine.number(Fact::MemoryBandwidth), codes),
+        (None, vec![NoticeCode::MachineFactMissing])
+    );
 }
 
 #[test]
 fn a_memory_clock_above_the_rated_one_is_corrected_and_a_lower_one_kept() {
-    assert_eq!(read(&format!("{MI300X} max_mclk=2100"), None).0.fact("max_mclk"), Some(1300.0));
-    assert_eq!(read(&format!("{MI300X} max_mclk=900"), None).0.fact("max_mclk"), Some(900.0));
+    assert_eq!(
+        read(&format!("{MI300X} max_mclk=2100"), None).0.number(Fact::PeakMemoryClock),
+        Some(1300.0)
+    );
+    assert_eq!(
+        read(&format!("{MI300X} max_mclk=900"), None).0.number(Fact::PeakMemoryClock),
+        Some(900.0)
+    );
 }
 
 #[test]
@@ -139,7 +151,10 @@ fn a_prototype_keeps_its_facts_and_gets_no_clock() {
     let record = "gpu_arch=gfx950 gpu_chip_id=30112 cu_per_gpu=128 se_per_gpu=16 max_sclk=0 max_mclk= compute_partition=SPX \
                   num_xcd=8 total_l2_chan=128 num_hbm_channels=128";
     let (machine, codes) = read(record, None);
-    assert_eq!((layout(&machine), machine.fact("max_sclk")), ([8.0, 128.0, 128.0, -1.0], None));
+    assert_eq!(
+        (layout(&machine), machine.number(Fact::PeakShaderClock)),
+        ([8.0, 128.0, 128.0, -1.0], None)
+    );
     assert_eq!(codes, [NoticeCode::MachineFactMissing]);
     let (machine, codes) = read(record, Some("max_sclk:2200,max_mclk:2000"));
     assert_eq!((layout(&machine), codes), ([8.0, 128.0, 128.0, 8192.0], vec![]));
@@ -218,4 +233,17 @@ fn kfd_properties_describe_a_machine() {
         (part.title().as_str(), layout(&part)),
         ("MI308X (gfx942, CPX)", [1.0, 16.0, -1.0, -1.0])
     );
+}
+
+#[test]
+fn a_replaced_command_leaves_no_trace() {
+    let record =
+        format!("{MI300X} num_xcd=1 Command=./app--token=secret COMMAND=./app--token=secret");
+    let (mut machine, notices) = try_read(&record, None).unwrap();
+    machine.replace_command(|command| command[..5].to_owned());
+    assert_eq!(machine.text(Fact::Command), Some("./app"));
+    assert_eq!(notices.len(), 1);
+    assert!(!format!("{machine:?} {notices:?}").contains("secret"));
+    machine.replace_command(|_| String::new());
+    assert_eq!(machine.text(Fact::Command), None);
 }

@@ -56,6 +56,7 @@ impl SelectionArgs {
             dispatches: self.dispatches.parse(input, inputs, IdSet::parse_all)?,
             iterations: self.iterations.parse(input, inputs, IdSet::parse_all)?,
             gpus: self.gpus.parse(input, inputs, IdSet::parse_all)?,
+            ..Selection::default()
         })
     }
 

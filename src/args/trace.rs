@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use gfxprof_import::{Bound, Filter, Trace, Window};
+use gfxprof_import::Trace;
+use gfxprof_model::{Bound, Selection, Window};
 
 use super::{RankFilterArgs, SelectionArgs};
 use crate::console;
@@ -70,11 +71,11 @@ impl WindowArgs {
 }
 
 impl TraceArgs {
-    pub fn filter(&self) -> Result<Filter> {
-        Ok(Filter {
-            selection: self.selection.for_input(0, 1)?,
+    pub fn filter(&self) -> Result<Selection> {
+        Ok(Selection {
             window: self.window.window(),
             ranks: self.ranks.filter(),
+            ..self.selection.for_input(0, 1)?
         })
     }
 

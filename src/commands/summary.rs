@@ -150,11 +150,9 @@ impl SummaryArgs {
             Summary::of_ranks(trace, &filter, request, progress)
         })?;
         self.shard.report(&outcome);
-        let (Some(summary), selection) = (summary, filter.selection) else { return Ok(None) };
-        if !selection.is_empty() && summary.group(Group::Kernels).is_empty() {
-            bail!(
-                "nothing is selected: no finished dispatch passes all of the filters ({selection})"
-            );
+        let Some(summary) = summary else { return Ok(None) };
+        if filter.narrows_dispatches() && summary.group(Group::Kernels).is_empty() {
+            bail!("nothing is selected: no finished dispatch passes all of the filters ({filter})");
         }
         console::notices(&summary.notices);
         Ok(Some(summary))

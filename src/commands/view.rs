@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use gfxprof_counters::job::{Job, JobRequest};
 use gfxprof_counters::{Analysis, Source, Workload};
-use gfxprof_import::Filter;
-use gfxprof_web::{Filters, Input, Ranks, Site, Start, Subject, TracePages, WorkloadPages};
+use gfxprof_model::Selection;
+use gfxprof_web::{Input, Ranks, Site, Start, Subject, TracePages, WorkloadPages};
 
 use crate::args::{
     Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WindowArgs, WorkloadArgs,
@@ -82,10 +82,10 @@ impl ViewArgs {
     }
 
     fn trace_input(&self, paths: &[PathBuf]) -> Result<Input> {
-        let filter = Filter {
-            selection: self.selection.for_input(0, 1)?,
+        let filter = Selection {
             window: self.window.window(),
             ranks: self.ranks.filter(),
+            ..self.selection.for_input(0, 1)?
         };
         let pages =
             console::with_progress(|progress| TracePages::open(paths.into(), filter, progress))?;
@@ -123,10 +123,10 @@ pub fn workload_input(
     let opened = paths.iter().enumerate().map(open).collect::<Result<Vec<_>>>()?;
     ranks.require_ranks(opened.iter().any(|(opened, _)| matches!(opened, Opened::Job(_))))?;
 
-    let mut runs: Vec<(Subject, Filters)> = Vec::new();
+    let mut runs: Vec<(Subject, Selection)> = Vec::new();
     for (path, (opened, selection)) in paths.iter().zip(opened) {
         let is_job = matches!(opened, Opened::Job(_));
-        let filters = Filters { selection, ranks: ranks.filter().filter(|_| is_job) };
+        let filters = if is_job { selection.with_ranks(ranks.filter()) } else { selection };
         let subject = match (paths[..runs.len()].iter().position(|known| known == path), opened) {
             (Some(earlier), _) => runs[earlier].0.clone(),
             (_, Opened::Workload(source)) => {

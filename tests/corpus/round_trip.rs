@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use gfxprof_base::{Drafts, Progress};
-use gfxprof_import::{Bound, Filter, Trace, Window};
-use gfxprof_model::{Span, Wants};
+use gfxprof_import::Trace;
+use gfxprof_model::{Bound, Selection, Span, Wants, Window};
 use gfxprof_sql::{Needs, TraceDatabase};
 use rusqlite::Connection;
 use rusqlite::types::Value;
@@ -34,7 +34,7 @@ fn windowed(name: &str) -> Trace {
     let window =
         Window { start: Some("0".parse::<Bound>().unwrap()), end: None, overlapping: true };
     let mut trace = open(corpus().join(name));
-    trace.restrict(&Filter { window, ..Filter::default() }, &Progress::default()).unwrap();
+    trace.restrict(&Selection { window, ..Selection::default() }, &Progress::default()).unwrap();
     assert!(trace.is_restricted());
     trace
 }
@@ -171,7 +171,9 @@ fn a_view_has_the_same_rows_when_only_its_tables_are_written_and_each_process_is
     for is_filtered in [false, true] {
         if is_filtered {
             let window = Window { start: Some(Bound::At(0)), end: None, overlapping: true };
-            trace.restrict(&Filter { window, ..Filter::default() }, &Progress::default()).unwrap();
+            trace
+                .restrict(&Selection { window, ..Selection::default() }, &Progress::default())
+                .unwrap();
         }
         let open = |needs| TraceDatabase::open(&trace, &needs, &Progress::default()).unwrap();
         let whole = open(Needs::every_table());

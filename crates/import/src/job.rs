@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gfxprof_base::{Notice, NoticeCode, Progress, threads};
-use gfxprof_model::IdSet;
+use gfxprof_model::{IdSet, Selection};
 use gfxprof_ranks::{Member, Outcome, Shards};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::events::Unit;
 use crate::filter::Survey;
 use crate::numbering::{Held, path_of};
-use crate::{Error, Filter, Resolved, Result, Trace};
+use crate::{Error, Resolved, Result, Trace};
 
 pub struct Job {
     /// Those that `--rank` chose, in order.
@@ -57,15 +57,15 @@ impl Job {
     /// Looks the filter's kernels and bounds up in all ranks that can be read, chosen or not.
     pub fn resolve(
         &self,
-        filter: &Filter,
+        filter: &Selection,
         shards: Option<&Shards>,
         progress: &Progress,
     ) -> Result<Option<Arc<Resolved>>> {
         if filter.is_empty() {
             return Ok(None);
         }
-        let (hosts, selection) = (filter.window.is_set(), &filter.selection);
-        let key = format!("survey {hosts} {}", selection.dispatches.is_some());
+        let hosts = filter.window.is_set();
+        let key = format!("survey {hosts} {}", filter.dispatches.is_some());
         let work = |member: &Member| {
             self.read(&[member], None, |trace, progress| {
                 Ok(Survey::take(trace, filter, hosts, progress)?.0)
@@ -88,8 +88,8 @@ impl Job {
 
     /// The filter that takes `ranks` out of files that may hold others too, if there are such files.
     pub fn narrow_merged(&self, ranks: Option<IdSet>) -> Option<Arc<Resolved>> {
-        let filter = Filter { ranks: Some(ranks?), ..Filter::default() };
-        self.is_merged.then(|| Arc::new(Resolved { filter, ..Resolved::default() }))
+        let selection = Selection::of_ranks(Some(ranks?));
+        self.is_merged.then(|| Arc::new(Resolved { selection, ..Resolved::default() }))
     }
 
     /// Some of the ranks as one trace.
@@ -149,8 +149,8 @@ impl Job {
 
     /// Tells the partial results of some work under a filter from all others.
     fn key(&self, work: &str, filter: Option<&Arc<Resolved>>) -> String {
-        let ranks = filter.and_then(|it| it.filter.ranks.as_ref()).filter(|_| self.is_merged);
-        let events = filter.filter(|it| it.filter.narrows_events()).map(|it| it.key());
+        let ranks = filter.and_then(|it| it.selection.ranks.as_ref()).filter(|_| self.is_merged);
+        let events = filter.filter(|it| it.selection.narrows_events()).map(|it| it.key());
         format!("{work} {events:?} {ranks:?} {}", self.all.len() == 1)
     }
 }

@@ -12,6 +12,6 @@ mod trace;
 
 pub use error::{Error, Result};
 pub use events::{Scan, Unit, find_units, recording, sqlite};
-pub use filter::{Bound, Filter, Resolved, Window};
+pub use filter::Resolved;
 pub use job::Job;
 pub use trace::{Trace, repeated_process};

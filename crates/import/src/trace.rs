@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gfxprof_base::{Notice, NoticeCode, Progress, counted, threads};
-use gfxprof_model::{Batch, Dictionary, Dispatch, ProcessId, Wants};
+use gfxprof_model::{Batch, Dictionary, Dispatch, ProcessId, Selection, Wants};
 
 use crate::events::{Scan, Unit, Unread, find_units};
 use crate::filter::{Restriction, Survey};
 use crate::numbering::Held;
-use crate::{Filter, Job, Resolved, Result};
+use crate::{Job, Resolved, Result};
 
 /// Any number of trace files, of any formats, as one timeline.
 pub struct Trace {
@@ -43,7 +43,7 @@ impl Trace {
     }
 
     /// Makes later scans give only what passes `filter`. Ranks, iterations, markers and percentages take a scan to resolve.
-    pub fn restrict(&mut self, filter: &Filter, progress: &Progress) -> Result<()> {
+    pub fn restrict(&mut self, filter: &Selection, progress: &Progress) -> Result<()> {
         if filter.ranks.is_some() && !self.is_alone() {
             let job = Job::of(self, filter.ranks.as_ref())?;
             let resolved = match filter.narrows_events() {

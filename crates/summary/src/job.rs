@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use gfxprof_base::{NoticeCode, Progress};
-use gfxprof_import::{Error, Filter, Job, Resolved, Result, Trace};
+use gfxprof_import::{Error, Job, Resolved, Result, Trace};
+use gfxprof_model::Selection;
 use gfxprof_ranks::{Member, Outcome, Shards};
 
 use crate::part::Part;
@@ -25,7 +26,7 @@ impl Summary {
     /// Damaged ranks are left out. There is no summary if this process did only its share of the ranks.
     pub fn of_ranks(
         trace: &mut Trace,
-        filter: &Filter,
+        filter: &Selection,
         request: Request,
         progress: &Progress,
     ) -> Result<(Outcome, Option<Self>)> {
@@ -40,7 +41,7 @@ impl Summary {
     /// Also gives the trace of what was summed up: the chosen ranks that can be read, under the filter.
     pub fn with_trace(
         mut trace: Trace,
-        filter: &Filter,
+        filter: &Selection,
         gaps: usize,
         progress: &Progress,
     ) -> Result<(Self, Trace)> {
@@ -74,7 +75,7 @@ fn device(gpu: &Gpu) -> Option<Device> {
 impl<'a> Reading<'a> {
     fn new(
         trace: &Trace,
-        filter: &Filter,
+        filter: &Selection,
         request: Request<'a>,
         progress: &'a Progress,
     ) -> Result<Self> {

@@ -14,7 +14,6 @@ mod workload;
 
 pub use api::ApiError;
 use api::{Answer, Api, Parameters, Query, Saved, answer_all, json, request};
-pub use filters::Filters;
 use recent::Recent;
 pub use server::Server;
 pub use site::{Input, SavedPage, Site};

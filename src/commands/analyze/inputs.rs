@@ -110,7 +110,7 @@ impl AnalyzeArgs {
     ) -> Result<Option<(&'a Workload, Analysis)>> {
         match input {
             Input::Job(job, _) => {
-                let request = JobRequest { analysis: request, ranks: self.ranks.filter(), listed };
+                let request = JobRequest { analysis: request, listed };
                 let whole = analyze_job(job, &request, &self.ranks)?;
                 Ok(whole.map(|(workload, analysis)| (&*outline.insert(workload), analysis)))
             }

@@ -72,7 +72,10 @@ impl AnalyzeArgs {
         let mut runs = Vec::new();
         for ((&place, selection), outline) in places.iter().zip(selections).zip(&mut outlines) {
             let request = Request {
-                selection: selection.clone(),
+                selection: match loaded[place].job() {
+                    Some(_) => selection.with_ranks(self.ranks.filter()),
+                    None => selection.clone(),
+                },
                 blocks: loaded[place].blocks.clone(),
                 normalization: self.workload.normalization,
                 per_kernel,

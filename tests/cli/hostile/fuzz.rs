@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use gfxprof_base::Progress;
-use gfxprof_import::{Bound, Trace};
+use gfxprof_import::Trace;
 use gfxprof_metrics::formula;
-use gfxprof_model::{IdSet, KernelName, Selection, Wants, parse_duration};
+use gfxprof_model::{Bound, IdSet, KernelName, Selection, Wants, parse_duration};
 use gfxprof_record::{Category, HEADER_BYTES, Header, Kernel, Log, Record, Region, Writer};
 use gfxprof_summary::Summary;
 

@@ -90,7 +90,7 @@ impl Job {
             rank_spread: None,
             stragglers: Vec::new(),
             damaged_ranks: merged.damaged.iter().map(|(rank, _)| *rank).collect(),
-            filter: request.ranks.clone(),
+            filter: selection.ranks.clone(),
             all_dispatches: ranked.iter().map(|(_, kernel)| kernel.all_calls).sum(),
             launch_time: times.mean().map(|value| Sample { value, spread: times.deviation() }),
         };

@@ -40,7 +40,7 @@ pub struct Job {
 #[derive(Clone, Debug, Default)]
 pub struct JobRequest {
     pub analysis: Request,
-    pub ranks: Option<IdSet>,
+
     /// How many dispatches the report may list.
     pub listed: usize,
 }
@@ -81,7 +81,7 @@ pub struct RankStats {
 
 impl JobRequest {
     fn chooses(&self, rank: u32) -> bool {
-        self.ranks.as_ref().is_none_or(|ranks| ranks.contains(rank.into()))
+        self.analysis.selection.keeps_rank(rank)
     }
 
     fn keeps_kernels_apart(&self) -> bool {
@@ -157,7 +157,7 @@ impl Job {
         shards: Option<&Shards>,
         progress: &Progress,
     ) -> Result<(Outcome, Option<(Workload, Analysis)>)> {
-        if let Some(ranks) = &request.ranks {
+        if let Some(ranks) = &request.analysis.selection.ranks {
             ranks.require_some(
                 "rank",
                 &IdSet::from_ids(self.members.iter().map(|member| member.rank.into())),
@@ -165,7 +165,7 @@ impl Job {
         }
         let Request { selection, blocks, normalization, spread, .. } = &request.analysis;
         let filters =
-            (&selection.dispatches, &selection.iterations, &selection.gpus, &request.ranks);
+            (&selection.dispatches, &selection.iterations, &selection.gpus, &selection.ranks);
         let shape = (request.keeps_kernels_apart(), request.listed, spread);
         // Users' panels may change between two runs, so the formulas themselves are part of the key.
         let panels = self.options.config_dir.as_ref().map(|_| self.sample()).transpose()?;

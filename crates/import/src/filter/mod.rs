@@ -1,7 +1,6 @@
 //! Rank filters, kernel filters and time windows.
 
 mod survey;
-mod window;
 
 use std::sync::Arc;
 
@@ -11,29 +10,9 @@ use gfxprof_model::{IdSet, Selection};
 
 pub use survey::Resolved;
 pub(crate) use survey::{Launches, Survey};
-pub use window::{Bound, Window};
 
 use crate::{Result, Trace};
 use gfxprof_model::{Batch, Dictionary, Dispatch, Name, ProcessId, Span};
-
-/// The kernel filters narrow the dispatches; the ranks and the window narrow every kind of event.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    pub selection: Selection,
-    pub window: Window,
-    pub ranks: Option<IdSet>,
-}
-
-impl Filter {
-    /// Whether it leaves out events of the ranks that it keeps.
-    pub(crate) fn narrows_events(&self) -> bool {
-        !self.selection.is_empty() || self.window.is_set()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        !self.narrows_events() && self.ranks.is_none()
-    }
-}
 
 /// A resolved filter in the ids of one trace.
 pub(crate) struct Restriction {
@@ -59,11 +38,11 @@ impl Restriction {
         mut launches: Option<Launches>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (filter, dictionary) = (&resolved.filter, &trace.dictionary);
-        let selection = &filter.selection;
-        let ranks = filter.ranks.as_ref().filter(|_| trace.may_mix_ranks());
+        let (selection, dictionary) = (&resolved.selection, &trace.dictionary);
+
+        let ranks = selection.ranks.as_ref().filter(|_| trace.may_mix_ranks());
         if launches.is_none() && (selection.iterations.is_some() || ranks.is_some()) {
-            launches = Some(Survey::take(trace, filter, ranks.is_some(), progress)?.1);
+            launches = Some(Survey::take(trace, selection, ranks.is_some(), progress)?.1);
         }
         let mut dropped = HashSet::default();
         if let Some(ranks) = ranks {
@@ -112,7 +91,7 @@ impl Restriction {
         let end = span.end.max(span.start);
         !self.dropped.contains(&process)
             && self.resolved.window.is_none_or(|(from, to)| {
-                if self.resolved.filter.window.overlapping {
+                if self.resolved.selection.window.overlapping {
                     span.start <= to && end >= from
                 } else {
                     span.start >= from && end <= to
@@ -121,7 +100,7 @@ impl Restriction {
     }
 
     pub fn keeps(&self, dispatch: &Dispatch, dictionary: &Dictionary) -> bool {
-        let Selection { dispatches, gpus, iterations, .. } = &self.resolved.filter.selection;
+        let Selection { dispatches, gpus, iterations, .. } = &self.resolved.selection;
         let in_iteration = |stretches: &Vec<(Launch, Launch)>| {
             let next =
                 stretches.get(stretches.partition_point(|(_, last)| *last < launch(dispatch)));
@@ -154,7 +133,7 @@ impl Restriction {
                 .flatten()
                 .map(|agent| &dictionary.agents[agent])
                 .filter(|agent| agent.kind == gfxprof_model::AgentKind::Gpu);
-            let chosen = self.resolved.filter.selection.gpus.as_ref();
+            let chosen = self.resolved.selection.gpus.as_ref();
             chosen.is_none_or(|ids| gpus.any(|gpu| ids.contains(gpu.number)))
         };
         batch.copies.retain(|copy| {

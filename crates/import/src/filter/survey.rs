@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use gfxprof_base::{Progress, Sorter};
-use gfxprof_model::{IdSet, KernelName, Name, ProcessId, RegionKind, SelectError, Span, Wants};
+use gfxprof_model::{
+    Bound, IdSet, KernelName, Name, ProcessId, RegionKind, SelectError, Selection, Span, Wants,
+    Window,
+};
 use serde::{Deserialize, Serialize};
 
-use super::{Bound, Filter, Window, launch};
+use super::launch;
 use crate::{Result, Trace};
 
 const SORT_BYTES: usize = 16 << 20;
@@ -32,7 +35,7 @@ pub(crate) type Launches = Sorter<[u64; 4]>;
 /// A filter with its kernels and bounds looked up.
 #[derive(Default)]
 pub struct Resolved {
-    pub(crate) filter: Filter,
+    pub(crate) selection: Selection,
     /// All kernels, by their total time.
     pub ranked: Vec<String>,
     pub(crate) chosen: Vec<String>,
@@ -42,7 +45,7 @@ pub struct Resolved {
 impl Resolved {
     /// Whether it leaves out some of the kernels that a GPU ran in the window.
     pub fn thins_kernels(&self) -> bool {
-        let selection = &self.filter.selection;
+        let selection = &self.selection;
         !selection.kernels.is_empty()
             || selection.dispatches.is_some()
             || selection.iterations.is_some()
@@ -50,7 +53,7 @@ impl Resolved {
 
     /// Equal for filters that keep the same events of a process.
     pub(crate) fn key(&self) -> String {
-        let Filter { selection, window, .. } = &self.filter;
+        let (selection, window) = (&self.selection, &self.selection.window);
         let kernels = (!selection.kernels.is_empty()).then_some(&self.chosen);
         let ids = (&selection.dispatches, &selection.iterations, &selection.gpus);
         format!("{:?}", (kernels, ids, self.window, window.overlapping))
@@ -61,7 +64,7 @@ impl Survey {
     /// `hosts` takes in calls, copies and allocations.
     pub fn take(
         trace: &Trace,
-        Filter { selection, .. }: &Filter,
+        selection: &Selection,
         hosts: bool,
         progress: &Progress,
     ) -> Result<(Self, Launches)> {
@@ -123,8 +126,7 @@ impl Survey {
         }
     }
 
-    pub fn resolve(self, filter: &Filter) -> Result<Resolved, SelectError> {
-        let selection = &filter.selection;
+    pub fn resolve(self, selection: &Selection) -> Result<Resolved, SelectError> {
         let mut ranked: Vec<String> = self.totals.keys().cloned().collect();
         ranked.sort_by_cached_key(|name| Reverse(self.totals[name]));
         let mut chosen = ranked.clone();
@@ -135,9 +137,10 @@ impl Survey {
         }
         check_ids("dispatch", &selection.dispatches, &self.ids)?;
         check_ids("GPU", &selection.gpus, &self.gpus)?;
-        let window = filter.window.is_set().then(|| self.bounds(&filter.window)).transpose()?;
+        let window =
+            selection.window.is_set().then(|| self.bounds(&selection.window)).transpose()?;
         check_ids("iteration", &selection.iterations, &IdSet::from_ids(1..=self.most_launches))?;
-        Ok(Resolved { filter: filter.clone(), ranked, chosen, window })
+        Ok(Resolved { selection: selection.clone(), ranked, chosen, window })
     }
 
     fn bounds(&self, window: &Window) -> Result<(u64, u64), SelectError> {

@@ -53,6 +53,14 @@ impl IdSet {
         self.singles.extend(&other.singles);
     }
 
+    /// The id, if there is exactly one.
+    pub fn only(&self) -> Option<u64> {
+        match self.ranges[..] {
+            [(first, last)] if first == last => Some(first),
+            _ => None,
+        }
+    }
+
     pub fn contains(&self, id: u64) -> bool {
         let next = self.ranges.partition_point(|&(_, last)| last < id);
         self.ranges.get(next).is_some_and(|&(first, _)| first <= id)

@@ -9,7 +9,7 @@ use crate::{IdSet, KernelName, SelectError, symbol_stem};
 
 const SUGGESTIONS: usize = 5;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum KernelPattern {
     /// By total time, from 0.
     Ranks(IdSet),

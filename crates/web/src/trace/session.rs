@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
 use gfxprof_base::Progress;
-use gfxprof_import::{Filter, Trace};
-use gfxprof_model::Wants;
+use gfxprof_import::Trace;
+use gfxprof_model::{Selection, Wants};
 use gfxprof_report::Report;
 use gfxprof_summary::Summary;
 use gfxprof_summary::bubbles::{BubbleCollector, Bubbles, Expectations};
@@ -30,7 +30,7 @@ pub struct Session {
 impl Session {
     pub fn open(
         paths: &[PathBuf],
-        filter: &Filter,
+        filter: &Selection,
         progress: &Progress,
     ) -> gfxprof_import::Result<Self> {
         let (summary, trace) =

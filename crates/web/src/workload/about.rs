@@ -22,7 +22,7 @@ pub(super) fn runs(pages: &WorkloadPages) -> Value {
             Subject::Job(ranks) => Some(ranks.readable.to_string()),
             Subject::Workload(_) => None,
         };
-        json!({ "title": title(subject.workload()), "ranks": ranks, "filters": filters.parameters() })
+        json!({ "title": title(subject.workload()), "ranks": ranks, "filters": crate::filters::parameters(&filters) })
     });
     runs.collect()
 }

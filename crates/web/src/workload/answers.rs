@@ -23,7 +23,7 @@ fn unit(query: &Query) -> Result<Normalization, ApiError> {
 pub fn roofline(scope: &Scope, query: &Query) -> Answer {
     let choice =
         RooflineChoice { data_type: query.parse("type")?, levels: query.parse_all("level")? };
-    let (overview, selection) = (scope.overview()?, &scope.filters.selection);
+    let (overview, selection) = (scope.overview()?, &scope.filters);
     let run = Run { workload: &scope.workload, selection, analysis: overview.analysis.clone() };
     let mut answer = roofline_json(&run, &choice);
     answer["types"] = json!(overview.data_types());
@@ -76,7 +76,7 @@ pub fn explain(scope: &Scope, query: &Query) -> Answer {
     let mut values;
     if let Some(selected) = scope.dispatches() {
         values = vec![workload.across(selected, &row, channel, unit, 1)?.remove(0).values];
-        explanation = explanation.with_values(workload, &scope.filters.selection, unit, &values)?;
+        explanation = explanation.with_values(workload, &scope.filters, unit, &values)?;
     } else {
         values = scope.metrics(rows, unit, false)?;
         values.retain(|metric| metric.row.channel == channel);

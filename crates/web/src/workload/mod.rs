@@ -15,9 +15,10 @@ use std::sync::Arc;
 use gfxprof_counters::Workload;
 use gfxprof_counters::present::Explanation;
 use gfxprof_metrics::ChoiceError;
+use gfxprof_model::Selection;
 use gfxprof_report::Report;
 
-use crate::{Answer, Api, ApiError, Filters, Input, Parameters, Query, Recent, Saved, json};
+use crate::{Answer, Api, ApiError, Input, Parameters, Query, Recent, Saved, json};
 pub use ranks::Ranks;
 use scope::Scope;
 pub use start::Start;
@@ -43,7 +44,7 @@ impl Subject {
     }
 
     /// The workload whose dispatches `filters` choose from, unless they are those of several ranks.
-    fn single(&self, filters: &Filters) -> Result<Option<Arc<Workload>>, ApiError> {
+    fn single(&self, filters: &Selection) -> Result<Option<Arc<Workload>>, ApiError> {
         match self {
             Self::Workload(workload) => Ok(Some(workload.clone())),
             Self::Job(ranks) => filters.only_rank().map(|rank| ranks.open(rank)).transpose(),
@@ -53,7 +54,7 @@ impl Subject {
 
 pub struct WorkloadPages {
     /// Each with the command line's filters. The first is the baseline.
-    runs: Vec<(Subject, Filters)>,
+    runs: Vec<(Subject, Selection)>,
     start: Start,
     /// A tab asks several things about one selection.
     scopes: Recent<Parameters, Scope>,
@@ -66,7 +67,7 @@ impl WorkloadPages {
     }
 
     /// `runs` is not empty.
-    pub fn new(runs: Vec<(Subject, Filters)>, start: Start) -> Self {
+    pub fn new(runs: Vec<(Subject, Selection)>, start: Start) -> Self {
         Self { runs, start, scopes: Recent::new(SCOPES_KEPT) }
     }
 
@@ -88,19 +89,19 @@ impl WorkloadPages {
     }
 
     /// The run and the filters that the parameters under `prefix` name.
-    fn asked(&self, query: &Query, prefix: &str) -> Result<(usize, Filters), ApiError> {
+    fn asked(&self, query: &Query, prefix: &str) -> Result<(usize, Selection), ApiError> {
         let run = query.parse(&format!("{prefix}workload"))?.unwrap_or(0);
         if run >= self.runs.len() {
             return Err(ApiError::refused(None, format!("there is no workload {run}")));
         }
-        Ok((run, Filters::of(query, prefix)?))
+        Ok((run, crate::filters::parse(query, prefix)?))
     }
 
-    fn scope(&self, run: usize, filters: &Filters) -> Result<Arc<Scope>, ApiError> {
+    fn scope(&self, run: usize, filters: &Selection) -> Result<Arc<Scope>, ApiError> {
         self.scopes.get(parameters(run, filters), || Scope::new(&self.runs[run].0, filters))
     }
 
-    fn workload(&self, run: usize, filters: &Filters) -> Result<Arc<Workload>, ApiError> {
+    fn workload(&self, run: usize, filters: &Selection) -> Result<Arc<Workload>, ApiError> {
         let subject = &self.runs[run].0;
         Ok(subject.single(filters)?.unwrap_or_else(|| subject.workload().clone()))
     }
@@ -147,7 +148,7 @@ impl Api for WorkloadPages {
     }
 }
 
-fn parameters(run: usize, filters: &Filters) -> Parameters {
+fn parameters(run: usize, filters: &Selection) -> Parameters {
     let workload = (run > 0).then(|| ("workload".into(), run.to_string()));
-    workload.into_iter().chain(filters.parameters()).collect()
+    workload.into_iter().chain(crate::filters::parameters(&filters)).collect()
 }

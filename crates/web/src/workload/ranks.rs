@@ -6,11 +6,11 @@ use gfxprof_base::Progress;
 use gfxprof_counters::job::{Job, JobRequest};
 use gfxprof_counters::{Analysis, MetricValues, Request, Workload};
 use gfxprof_metrics::Normalization;
-use gfxprof_model::IdSet;
+use gfxprof_model::{IdSet, Selection};
 
 use super::overview::Overview;
 use super::{Start, WorkloadPages};
-use crate::{ApiError, Filters, Parameters, Recent};
+use crate::{ApiError, Parameters, Recent};
 
 const ANALYSES_KEPT: usize = 8;
 /// A rank and its baseline.
@@ -39,32 +39,25 @@ impl JobValues {
     }
 }
 
-impl Filters {
-    pub(super) fn only_rank(&self) -> Option<u32> {
-        self.ranks.as_ref()?.to_string().parse().ok()
-    }
-}
-
 impl Ranks {
     /// The analysis that the page opens on.
-    pub fn request(filters: &Filters, start: &Start) -> JobRequest {
+    pub fn request(filters: &Selection, start: &Start) -> JobRequest {
         let analysis = Request {
-            selection: filters.selection.clone(),
+            selection: filters.clone(),
             blocks: [&["all".into()], &start.blocks[..]].concat(),
             normalization: start.normalization,
             spread: true,
             ..Request::default()
         };
-        JobRequest { analysis, ranks: filters.ranks.clone(), listed: 0 }
+        JobRequest { analysis, listed: 0 }
     }
 
     /// Takes what [`Job::analyze`] gave for [`Self::request`].
     pub fn new(job: Job, first: JobRequest, (outline, analysis): (Workload, Analysis)) -> Self {
         let ranks = analysis.job.iter().flat_map(|job| &job.ranks);
         let readable = IdSet::from_ids(ranks.map(|rank| rank.rank.into()));
-        let filters =
-            Filters { selection: first.analysis.selection.clone(), ranks: first.ranks.clone() };
-        let key = (filters.parameters(), first.analysis.normalization);
+        let filters = first.analysis.selection.clone();
+        let key = (crate::filters::parameters(&filters), first.analysis.normalization);
         let analyses = Recent::new(ANALYSES_KEPT).with(key, JobValues::new(analysis));
         let (outline, open) = (outline.into(), Recent::new(RANKS_KEPT));
         Self { job, first, outline, readable, analyses, open }
@@ -76,13 +69,13 @@ impl Ranks {
 
     pub(super) fn analysis(
         &self,
-        filters: &Filters,
+        filters: &Selection,
         normalization: Normalization,
     ) -> Result<Arc<JobValues>, ApiError> {
-        self.analyses.get((filters.parameters(), normalization), || {
-            let Filters { selection, ranks } = filters.clone();
+        self.analyses.get((crate::filters::parameters(&filters), normalization), || {
+            let selection = filters.clone();
             let analysis = Request { selection, normalization, ..self.first.analysis.clone() };
-            let request = JobRequest { analysis, ranks, listed: 0 };
+            let request = JobRequest { analysis, listed: 0 };
             let (_, whole) = self.job.analyze(&request, None, &Progress::default())?;
             Ok(JobValues::new(whole.expect("without shards, all ranks are read").1))
         })
@@ -92,7 +85,7 @@ impl Ranks {
         self.open.get(rank, || {
             if !self.readable.contains(rank.into()) {
                 let ranks = Some(IdSet::from_ids([rank.into()]));
-                self.analysis(&Filters { ranks, ..Filters::default() }, self.normalization())
+                self.analysis(&Selection { ranks, ..Selection::default() }, self.normalization())
                     .map_err(|error| ApiError::refused(Some("rank"), error))?;
             }
             let (kernels, blocks) = (&self.outline.kernels, WorkloadPages::blocks());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gfxprof_counters::{Workload, duration_row};
-use gfxprof_model::{IdSet, KernelPattern};
+use gfxprof_model::{IdSet, KernelPattern, Selection};
 use serde::Serialize;
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use super::overview::LISTED_KERNELS;
 use super::scope::Scope;
 use super::start::Listed;
 use super::{Subject, WorkloadPages, about, parameters};
-use crate::{Api, ApiError, Filters, Saved, answer_all, json, request};
+use crate::{Api, ApiError, Saved, answer_all, json, request};
 
 const TOP_KERNELS: usize = 10;
 /// For each of these, all ranks are read again.
@@ -40,7 +40,7 @@ pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
                     &blocks,
                     selected.iter().map(|kernel| kernel.rank),
                 );
-                let of = Filters { ranks: part.ranks.clone(), ..Filters::default() };
+                let of = Selection { ranks: part.ranks.clone(), ..Selection::default() };
                 saved.push((request("about", &parameters(run, &of), &[]), json(&about)?));
             }
             let mut requests = requests(pages, run, &scope, position)?;
@@ -48,7 +48,7 @@ pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
             requests.extend(is_job.then(|| request("ranks", &parameters(run, part), &[])));
             saved.extend(answer(requests)?);
         }
-        let of = parameters(run, &Filters::default());
+        let of = parameters(run, &Selection::default());
         let define = |id: &String| request("definition", &of, &[("metric", id)]);
         saved.extend(answer(metric_ids(pages, subject.workload()).iter().map(define).collect())?);
     }
@@ -74,16 +74,18 @@ impl Held {
     }
 
     /// Those of the whole come first.
-    fn filters(&self, whole: &Filters) -> Vec<Filters> {
+    fn filters(&self, whole: &Selection) -> Vec<Selection> {
         let only = |id: u64| IdSet::from_ids([id]);
         let kernels = self.kernels.iter().map(|&kernel| {
             let mut part = whole.clone();
-            part.selection.kernels = vec![KernelPattern::Ranks(only(kernel as u64))];
+            part.kernels = vec![KernelPattern::Ranks(only(kernel as u64))];
             part
         });
         let rank =
-            self.rank.map(|rank| Filters { ranks: Some(only(rank.into())), ..whole.clone() });
-        let parts = kernels.chain(rank).filter(|part| part.parameters() != whole.parameters());
+            self.rank.map(|rank| Selection { ranks: Some(only(rank.into())), ..whole.clone() });
+        let parts = kernels
+            .chain(rank)
+            .filter(|part| crate::filters::parameters(&part) != crate::filters::parameters(&whole));
         [whole.clone()].into_iter().chain(parts).collect()
     }
 }
@@ -112,7 +114,7 @@ fn requests(
     types.extend(pages.start.roofline.data_type.map(|data_type| data_type.label()));
     requests.extend(types.iter().map(|label| request("roofline", &plotted, &[("type", label)])));
 
-    let is_whole = scope.filters.selection.to_string() == pages.runs[run].1.selection.to_string();
+    let is_whole = scope.filters.with_ranks(None) == pages.runs[run].1.with_ranks(None);
     let is_baseline = filters == parameters(0, &pages.runs[0].1);
     let compares_all = is_whole && !is_baseline;
     for (index, block) in blocks(pages, &scope.workload).enumerate() {

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use super::overview::Overview;
 use super::{Ranks, Subject};
-use crate::{ApiError, Filters, Recent};
+use crate::{ApiError, Recent};
 
 pub(super) struct Scope {
     pub workload: Arc<Workload>,
-    pub filters: Filters,
+    pub filters: Selection,
     data: Data,
     /// A baseline is set against one selection after another.
     compared: Recent<(String, Normalization), Vec<MetricValues>>,
@@ -29,7 +29,7 @@ enum Data {
 }
 
 impl Scope {
-    pub fn new(subject: &Subject, filters: &Filters) -> Result<Self, ApiError> {
+    pub fn new(subject: &Subject, filters: &Selection) -> Result<Self, ApiError> {
         let single = subject.single(filters)?;
         let workload = single.clone().unwrap_or_else(|| subject.workload().clone());
         let data = match subject {
@@ -38,8 +38,8 @@ impl Scope {
                 Data::Job(ranks.clone(), values.overview.clone())
             }
             _ => {
-                let selected = workload.select(&filters.selection);
-                let refuse = |error| refusal(&workload, &filters.selection, error);
+                let selected = workload.select(&filters);
+                let refuse = |error| refusal(&workload, &filters, error);
                 Data::Dispatches(selected.map_err(refuse)?, Recent::new(1))
             }
         };
@@ -76,7 +76,7 @@ impl Scope {
             "all_dispatches": all,
             "ranks": ranks,
             "rank": self.filters.only_rank(),
-            "words": self.filters.selection.to_string(),
+            "words": self.filters.with_ranks(None).to_string(),
             "notices": notices,
         })
     }
@@ -89,7 +89,7 @@ impl Scope {
                 let blocks = &self.workload.catalogue.blocks;
                 let has_light = blocks.iter().any(|block| block.number == SPEED_OF_LIGHT);
                 let blocks = vec![if has_light { SPEED_OF_LIGHT } else { TOP_STATS }.to_string()];
-                let selection = self.filters.selection.clone();
+                let selection = self.filters.clone();
                 let request = Request { selection, blocks, ..Request::default() };
                 Ok(Overview::new(self.workload.analyze(&request, &Progress::default())?))
             }),

@@ -15,9 +15,7 @@ fn pages(selections: &[Selection]) -> WorkloadPages {
     let source =
         Source::open(&path, &OpenOptions { resident: true, ..OpenOptions::default() }).unwrap();
     let workload = Arc::new(source.read(&WorkloadPages::blocks(), &Progress::default()).unwrap());
-    let run = |selection: &Selection| {
-        (Subject::Workload(workload.clone()), Filters { selection: selection.clone(), ranks: None })
-    };
+    let run = |selection: &Selection| (Subject::Workload(workload.clone()), selection.clone());
     WorkloadPages::new(selections.iter().map(run).collect(), Start::default())
 }
 

@@ -1,7 +1,13 @@
+//! Time windows as users type them.
+
 use std::str::FromStr;
 
+use serde::Serialize;
+
+use super::duration::parse_duration;
+
 /// A stretch of the timeline.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Window {
     pub start: Option<Bound>,
     pub end: Option<Bound>,
@@ -10,12 +16,12 @@ pub struct Window {
 }
 
 impl Window {
-    pub(crate) fn is_set(&self) -> bool {
+    pub fn is_set(&self) -> bool {
         self.start.is_some() || self.end.is_some()
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Bound {
     /// A timestamp as recorded.
     At(u64),
@@ -39,7 +45,7 @@ impl FromStr for Bound {
                 .ok()
                 .filter(|percent| (0.0..=100.0).contains(percent))
         };
-        let offset = || gfxprof_model::parse_duration(text.strip_prefix('+').unwrap_or(text)).ok();
+        let offset = || parse_duration(text.strip_prefix('+').unwrap_or(text)).ok();
         let bound = text
             .parse()
             .ok()

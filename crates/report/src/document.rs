@@ -1,27 +1,9 @@
 //! A report before it is drawn.
 
-use std::io::{self, Write};
-
-use serde::Serialize;
-
 use crate::Cell;
 
 /// A footnote names this many rows and counts the rest.
 const NAMED_ROWS: usize = 4;
-
-/// A command's result, in each shape that an output format needs.
-pub trait Report {
-    /// For people: drawn as text or Markdown.
-    fn document(&self) -> Document;
-    /// What follows the document, in parts that are too many to hold at once.
-    fn appendices(&self) -> Vec<Appendix<'_>> {
-        Vec::new()
-    }
-    fn json(&self) -> impl Serialize;
-    fn write_csv(&self, out: &mut impl Write) -> io::Result<()>;
-}
-
-pub type Appendix<'a> = Box<dyn FnOnce() -> io::Result<Document> + Send + 'a>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Document {

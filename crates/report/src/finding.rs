@@ -49,7 +49,7 @@ impl Finding {
 
     pub fn saving(self, nanoseconds: Option<f64>, of_run: f64) -> Self {
         let saving_percent =
-            nanoseconds.filter(|_| of_run > 0.0).map(|saving| 100.0 * saving / of_run);
+            if of_run > 0.0 { nanoseconds.map(|saving| 100.0 * saving / of_run) } else { None };
         Self { saving_ns: nanoseconds.map(f64::round), saving_percent, ..self }
     }
 }
@@ -63,7 +63,10 @@ pub fn rank_findings(findings: &mut [Finding]) {
 
 /// The first `limit` findings, and `more` if there are others. Advice is given once for each rule.
 pub fn findings_section(findings: &[Finding], limit: usize, more: &str) -> Option<Section> {
-    let shown = Some(&findings[..findings.len().min(limit)]).filter(|shown| !shown.is_empty())?;
+    let shown = &findings[..findings.len().min(limit)];
+    if shown.is_empty() {
+        return None;
+    }
     let entry = |(index, finding): (usize, &Finding)| {
         let bound = finding.saving_percent.zip(finding.saving_ns).map(|(percent, time)| {
             format!(", at most {percent:.1}% of the run ({})", format_duration(time))

@@ -22,6 +22,17 @@ impl TimeUnit {
         Self { symbol, nanoseconds }
     }
 
+    /// A unit in which the middle of these times has a few digits, and the longest not too many.
+    pub fn suiting(nanoseconds: impl IntoIterator<Item = f64>) -> Self {
+        let mut times: Vec<f64> =
+            nanoseconds.into_iter().map(f64::abs).filter(|time| *time > 0.0).collect();
+        times.sort_by(f64::total_cmp);
+        match times.last() {
+            Some(longest) => Self::fitting(times[times.len() / 2].max(longest / 1000.0)),
+            None => Self::default(),
+        }
+    }
+
     pub fn convert(self, nanoseconds: f64) -> f64 {
         nanoseconds / self.nanoseconds
     }

@@ -1,7 +1,7 @@
 // A sortable, searchable table. Only the rows in sight exist as elements.
 
 import { el, empty } from "gfxprof/dom.js";
-import { ABSENT, counted, number } from "gfxprof/format.js";
+import { ABSENT, bytes, counted, duration, number, percent } from "gfxprof/format.js";
 
 /**
  * @template Row
@@ -134,3 +134,78 @@ export function dataTable({ columns, rows, onPick, isSelected, searchable = fals
   const tools = searchable && el("div", { class: "toolbar" }, search, count);
   return el("div", { class: onPick ? "data-table pickable" : "data-table" }, tools, scroller, nothing);
 }
+
+/**
+ * A table as the server declares it; see `PageTable` in the report crate.
+ * @typedef {object} Declared
+ * @property {{key: string, heading: string, kind: string}[]} columns One without a heading is not drawn.
+ * @property {any[][]} rows A cell is a value, or `{value, note, marks}`.
+ */
+
+/** @param {number} share From 0 to 100. */
+const shareBar = (share) =>
+  el("span", { style: "display: grid; grid-template-columns: 1fr 52px; align-items: center" }, el("span", { class: "bar" }, el("span", { style: `width: ${share}%` })), percent(share));
+
+/**
+ * How each kind of column is drawn. Text, kernels' names and flags are not numeric.
+ * @type {Record<string, {show: (value: any) => import("gfxprof/dom.js").Child, numeric: boolean, width?: string, exact?: string}>}
+ */
+const KINDS = {
+  text: { show: String, numeric: false },
+  kernel: { show: String, numeric: false },
+  flag: { show: (flag) => (flag ? "yes" : "no"), numeric: false, width: "13ch" },
+  id: { show: String, numeric: true },
+  count: { show: number, numeric: true },
+  number: { show: number, numeric: true },
+  duration: { show: duration, numeric: true, exact: "ns" },
+  bytes: { show: bytes, numeric: true, exact: "bytes" },
+  percent: { show: percent, numeric: true },
+  share: { show: shareBar, numeric: true, width: "150px" },
+  rate: { show: (rate) => `${number(rate)} GB/s`, numeric: true },
+};
+
+/**
+ * The rows as objects, by the columns' keys. `notes` and `marks` hold what some cells add.
+ * @param {Declared} table
+ * @returns {any[]}
+ */
+export function declaredRows({ columns, rows }) {
+  return rows.map((cells) => {
+    /** @type {any} */
+    const row = { notes: {}, marks: {} };
+    columns.forEach(({ key }, index) => {
+      const cell = cells[index];
+      if (cell?.note === undefined) row[key] = cell;
+      else [row[key], row.notes[key], row.marks[key]] = [cell.value, cell.note, cell.marks];
+    });
+    return row;
+  });
+}
+
+/**
+ * The columns that are drawn, for the rows of `declaredRows`.
+ * @param {Declared} table
+ * @returns {Column<any>[]}
+ */
+export function declaredColumns({ columns }) {
+  return columns
+    .filter(({ heading }) => heading !== "")
+    .map(({ key, heading, kind }) => {
+      const { show, numeric, width, exact } = KINDS[kind];
+      return {
+        label: heading,
+        key,
+        numeric,
+        width: kind === "id" ? `${Math.max(9, heading.length + 5)}ch` : width,
+        format: (value, row) => (value === null ? ABSENT : [show(value), row.marks[key]]),
+        title: (row) => row.notes[key] ?? (exact && row[key] !== null ? `${row[key]} ${exact}` : null),
+      };
+    });
+}
+
+/**
+ * @param {Declared} table
+ * @param {Omit<TableOptions<any>, "columns" | "rows">} [options]
+ */
+export const declaredTable = (table, options) =>
+  dataTable({ columns: declaredColumns(table), rows: declaredRows(table), ...options });

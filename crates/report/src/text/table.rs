@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::style::{DIM, TextStyle};
 use super::words::wrap;
-use super::{DIM, TextStyle};
 use crate::Table;
 
 pub(super) const GAP: usize = 2;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use gfxprof_counters::Request;
-use gfxprof_counters::present::{Explanation, Run};
+use gfxprof_counters::present::Explanation;
 
 use crate::args::{OutputArgs, SelectionArgs, UsageError, WorkloadArgs};
 use crate::console;
@@ -64,7 +64,8 @@ impl ExplainArgs {
         let workload = console::with_progress(|progress| source.read(&request.blocks, progress))?;
         let analysis = console::with_progress(|progress| workload.analyze(&request, progress))?;
         console::notices(&analysis.notices);
-        let run = Run { workload: &workload, selection: &request.selection, analysis };
-        output.write(&Explanation::new(&workload.catalogue, &rows).with_run(&run)?)
+        output.write(
+            &Explanation::new(&workload.catalogue, &rows).with_analysis(&analysis, &workload)?,
+        )
     }
 }

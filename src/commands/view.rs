@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_counters::job::{Job, JobRequest};
-use gfxprof_counters::{Analysis, Source, Workload};
+use gfxprof_counters::job::Job;
+use gfxprof_counters::{Analysis, Source};
 use gfxprof_model::Selection;
 use gfxprof_web::{Input, Ranks, Site, Start, Subject, TracePages, WorkloadPages};
 
@@ -149,9 +149,9 @@ pub fn workload_input(
 /// `None` for a task that only had to do its share.
 pub fn analyze_job(
     job: &Job,
-    request: &JobRequest,
+    request: &gfxprof_counters::Request,
     ranks: &RankArgs,
-) -> Result<Option<(Workload, Analysis)>> {
+) -> Result<Option<Analysis>> {
     let shards = ranks.shards();
     let (outcome, whole) =
         console::with_progress(|progress| job.analyze(request, shards.as_ref(), progress))?;

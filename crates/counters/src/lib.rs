@@ -7,6 +7,7 @@ pub mod compare;
 mod diagnosis;
 mod error;
 mod facts;
+mod info;
 pub mod job;
 mod panels;
 pub mod present;
@@ -20,6 +21,7 @@ pub use diagnosis::{
     Utilization, Verdict,
 };
 pub use error::{Error, Result};
+pub use info::{PassInfo, WorkloadInfo};
 pub use panels::load_panels;
 pub use source::{OpenOptions, Source};
 pub use workload::{Dispatch, Workload};

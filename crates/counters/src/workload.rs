@@ -11,19 +11,17 @@ use gfxprof_metrics::eval::{Available, CounterId};
 use gfxprof_metrics::{Block, Catalogue, Machine, Metric, Table, block};
 use gfxprof_model::{KernelName, symbol_stem};
 
-use crate::Source;
+use crate::{PassInfo, Source, WorkloadInfo};
 
 pub struct Workload {
     pub path: PathBuf,
     pub machine: Machine,
-    pub catalogue: Catalogue,
+    pub catalogue: Arc<Catalogue>,
     /// By rank: total time over the whole workload, longest first.
-    pub kernels: Vec<KernelName>,
+    pub kernels: Arc<[KernelName]>,
     pub passes: Vec<Pass>,
     pub notices: Vec<Notice>,
     pub(crate) dispatches: Vec<Launch>,
-    /// By dispatch, in the outline of a job; otherwise empty.
-    pub(crate) job_ranks: Vec<u32>,
     /// Their `kernel` is its rank.
     pub(crate) shapes: Vec<Shape>,
     pub(crate) available: Available,
@@ -97,12 +95,12 @@ impl Workload {
         Ok(Self {
             path,
             machine,
-            catalogue,
-            kernels,
+            catalogue: catalogue.into(),
+            kernels: kernels.into(),
             passes,
             notices,
             dispatches,
-            job_ranks: Vec::new(),
+
             shapes,
             available,
             counter_ids,
@@ -124,7 +122,19 @@ impl Workload {
         };
         let numbers: Vec<u32> = self.kernels.iter().map(place).collect();
         self.shapes.iter_mut().for_each(|shape| shape.kernel = numbers[shape.kernel as usize]);
-        self.kernels = kernels;
+        self.kernels = kernels.into();
+    }
+
+    pub fn info(&self) -> WorkloadInfo {
+        let pass = |pass: &Pass| PassInfo { name: pass.name.clone(), launches: pass.launches };
+        WorkloadInfo {
+            path: self.path.clone(),
+            machine: self.machine.clone(),
+            catalogue: self.catalogue.clone(),
+            kernels: self.kernels.clone(),
+            passes: self.passes.iter().map(pass).collect(),
+            dispatches: self.dispatches.len(),
+        }
     }
 
     pub fn dispatch_count(&self) -> usize {
@@ -135,7 +145,7 @@ impl Workload {
         let launch = &self.dispatches[index as usize];
         let shape = &self.shapes[launch.shape as usize];
         Dispatch {
-            job_rank: self.job_ranks.get(index as usize).copied(),
+            job_rank: None,
             id: launch.id,
             kernel: shape.kernel as usize,
             gpu: shape.gpu,

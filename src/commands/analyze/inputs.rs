@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use anyhow::{Context, Result};
-use gfxprof_counters::job::{Job, JobRequest};
+use gfxprof_counters::job::Job;
 use gfxprof_counters::{Analysis, Request, Source, Workload};
 use gfxprof_metrics::{Catalogue, block};
 
@@ -100,20 +100,10 @@ impl AnalyzeArgs {
         Ok(opened)
     }
 
-    /// `None` for a task that only had to do its share of a job. A job's workload is put in `outline`.
-    pub(super) fn analyze<'a>(
-        &self,
-        input: &'a Input,
-        request: Request,
-        listed: usize,
-        outline: &'a mut Option<Workload>,
-    ) -> Result<Option<(&'a Workload, Analysis)>> {
+    /// `None` for a task that only had to do its share of a job.
+    pub(super) fn analyze(&self, input: &Input, request: Request) -> Result<Option<Analysis>> {
         match input {
-            Input::Job(job, _) => {
-                let request = JobRequest { analysis: request, listed };
-                let whole = analyze_job(job, &request, &self.ranks)?;
-                Ok(whole.map(|(workload, analysis)| (&*outline.insert(workload), analysis)))
-            }
+            Input::Job(job, _) => analyze_job(job, &request, &self.ranks),
             Input::Workload(workload) => {
                 let analysis =
                     console::with_progress(|progress| workload.analyze(&request, progress));
@@ -121,7 +111,7 @@ impl AnalyzeArgs {
                     1 => analysis?,
                     _ => analysis.with_context(|| workload.path.display().to_string())?,
                 };
-                Ok(Some((workload, analysis)))
+                Ok(Some(analysis))
             }
         }
     }

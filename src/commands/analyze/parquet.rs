@@ -5,11 +5,10 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use gfxprof_base::{Drafts, Progress, in_order, threads};
-use gfxprof_counters::job::Job;
-use gfxprof_counters::present::Run;
-use gfxprof_counters::{MetricRow, Workload};
+use gfxprof_counters::{Analysis, MetricRow, Workload};
 use gfxprof_export::parquet::{Column, Kind, TableWriter, Value};
 
+use super::inputs::{Input, Loaded};
 use crate::console;
 
 const LAUNCH_COLUMNS: [(&str, Kind); 7] = [
@@ -22,17 +21,18 @@ const LAUNCH_COLUMNS: [(&str, Kind); 7] = [
     ("duration_ns", Kind::Float),
 ];
 
-/// `job` is that of `run`, if it has one, and `blocks` those that it was analysed for.
-pub fn write(folder: &Path, run: &Run, job: Option<&Job>, blocks: &[String]) -> Result<()> {
-    let mut metrics: Vec<&MetricRow> =
-        run.analysis.metrics.iter().map(|metric| &*metric.row).collect();
+/// `input` is what `run` was made from.
+pub fn write(folder: &Path, run: &Analysis, input: &Loaded) -> Result<()> {
+    let mut metrics: Vec<&MetricRow> = run.metrics.iter().map(|metric| &*metric.row).collect();
     let mut seen = std::collections::HashSet::new();
     metrics.retain(|row| seen.insert(&row.id));
     let export = Export { folder, run, metrics, drafts: Mutex::new(Drafts::default()) };
-    match job.zip(run.analysis.job.as_ref()) {
-        None => export.rank(0, run.workload, true)?,
-        Some((job, all)) => console::with_progress(|progress| {
-            let mut ranks = all.ranks.iter().filter(|rank| rank.dispatches > 0);
+    let blocks = &input.blocks;
+    match &input.input {
+        Input::Workload(workload) => export.rank(0, workload, true)?,
+        Input::Job(job, _) => console::with_progress(|progress| {
+            let mut ranks =
+                run.job.iter().flat_map(|job| &job.ranks).filter(|rank| rank.dispatches > 0);
             progress.begin("Writing ranks", ranks.clone().count() as u64);
             in_order(
                 threads(),
@@ -62,7 +62,7 @@ pub fn write(folder: &Path, run: &Run, job: Option<&Job>, blocks: &[String]) -> 
 
 struct Export<'a> {
     folder: &'a Path,
-    run: &'a Run<'a>,
+    run: &'a Analysis,
     metrics: Vec<&'a MetricRow>,
     drafts: Mutex<Drafts>,
 }
@@ -78,10 +78,10 @@ impl Export<'_> {
         let mut table = TableWriter::new(file, &columns)?;
 
         let rows = if with_metrics { &self.metrics[..] } else { &[] };
-        let normalization = self.run.analysis.normalization;
+        let normalization = self.run.normalization;
         let mut cells: Vec<Value> = Vec::new();
         workload.each_dispatch(
-            &workload.select(self.run.selection)?,
+            &workload.select(&self.run.selection)?,
             rows,
             normalization,
             |dispatch, values| {

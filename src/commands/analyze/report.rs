@@ -5,9 +5,9 @@ use std::slice;
 
 use anyhow::{Result, anyhow, ensure};
 use gfxprof_counters::present::{
-    AnalysisReport, Contents, RooflineChoice, Run, roofline_svg, write_database,
+    AnalysisReport, Contents, RooflineChoice, roofline_svg, write_database,
 };
-use gfxprof_counters::{Analysis, Request, Workload};
+use gfxprof_counters::{Analysis, Request};
 use gfxprof_metrics::{Catalogue, Reason, block};
 use gfxprof_model::Selection;
 
@@ -68,9 +68,8 @@ impl AnalyzeArgs {
         }
         let loaded = inputs::read(opened, blocks)?;
         let listed = if is_database { usize::MAX } else { self.most_rows() };
-        let mut outlines: Vec<Option<Workload>> = places.iter().map(|_| None).collect();
         let mut runs = Vec::new();
-        for ((&place, selection), outline) in places.iter().zip(selections).zip(&mut outlines) {
+        for (&place, selection) in places.iter().zip(selections) {
             let request = Request {
                 selection: match loaded[place].job() {
                     Some(_) => selection.with_ranks(self.ranks.filter()),
@@ -80,21 +79,21 @@ impl AnalyzeArgs {
                 normalization: self.workload.normalization,
                 per_kernel,
                 spread: places.len() > 1,
+                listed,
                 only_computed: scope == Scope::Computable,
             };
-            let analysed = self.analyze(&loaded[place].input, request, listed, outline)?;
-            runs.extend(analysed.map(|(workload, analysis)| Run { workload, selection, analysis }));
+            runs.extend(self.analyze(&loaded[place].input, request)?);
         }
         // A task does its share of every job before it stops.
         if runs.len() < places.len() {
             return Ok(());
         }
-        if scope == Scope::Overview && runs.iter().all(|run| mostly_uncollected(&run.analysis)) {
+        if scope == Scope::Overview && runs.iter().all(mostly_uncollected) {
             return instead();
         }
 
         let mut contents = self.contents(blocks, scope, loaded[0].catalogue(), output);
-        if self.per_kernel && runs.iter().any(|run| run.analysis.kernels.len() > per_kernel) {
+        if self.per_kernel && runs.iter().any(|run| run.kernels.len() > per_kernel) {
             let effect = format!("the metrics of more than {per_kernel} kernels");
             contents.hints.push(("--max-stat-num N".into(), effect));
         }
@@ -163,7 +162,7 @@ impl AnalyzeArgs {
                 output.write_with(|out| out.write_all(svg.as_bytes()))
             }
             Format::Db => output.write_by_path(|draft| write_database(draft, &report.runs)),
-            Format::Parquet => parquet::write(&output.folder()?, run, first.job(), &first.blocks),
+            Format::Parquet => parquet::write(&output.folder()?, run, first),
             _ => output.write(report),
         }
     }

@@ -21,7 +21,8 @@ pub(crate) use per_kernel::Readings;
 pub(crate) use plan::Plan;
 pub use result::{Analysis, InputValue, KernelStats, Mark, MetricRow, MetricValues};
 
-use crate::{Result, Workload};
+use crate::{Diagnosis, Result, Workload};
+use gfxprof_report::Sample;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -35,6 +36,15 @@ pub struct Request {
     pub spread: bool,
     /// Leaves out the metrics that have no value, and the memory chart.
     pub only_computed: bool,
+    /// How many dispatches to list.
+    pub listed: usize,
+}
+
+impl Request {
+    /// Whether a rank must keep each kernel's totals until all ranks are in.
+    pub(crate) fn keeps_kernels_apart(&self) -> bool {
+        self.per_kernel > 0 || !self.selection.kernels.is_empty()
+    }
 }
 
 impl Workload {
@@ -66,12 +76,23 @@ impl Workload {
             .map(|kernel| plan.gauges.read(&evaluated.by_kernel[&kernel.rank]))
             .collect();
         let whole_ns = self.dispatches.iter().map(|dispatch| dispatch.duration.max(0.0)).sum();
-        let diagnosis = self.diagnose(&kernels, &measures, whole_ns);
+        let workload = self.info();
+        let diagnosis = Diagnosis::of(&workload, &kernels, &measures, whole_ns);
+        let dispatches = selected.iter().map(|&index| self.dispatch(index));
+        let mut launch_time = None;
+        if request.spread {
+            launch_time = Sample::of(&Vec::from_iter(
+                dispatches.clone().filter_map(|dispatch| dispatch.duration_ns),
+            ));
+        }
 
         let notices = self.notices_for(&selected);
         Ok(Analysis {
+            workload,
+            selection: request.selection.clone(),
             normalization: request.normalization,
-            selected,
+            listed: dispatches.take(request.listed).collect(),
+            launch_time,
             kernels,
             metrics,
             per_kernel: per_kernel.into(),

@@ -4,12 +4,20 @@ use std::sync::Arc;
 
 use gfxprof_base::Notice;
 use gfxprof_metrics::{Metric, Normalization, Reason};
+use gfxprof_model::Selection;
+use gfxprof_report::Sample;
+
+use crate::{Dispatch, WorkloadInfo};
 
 #[derive(Clone, Debug)]
 pub struct Analysis {
+    pub workload: WorkloadInfo,
+    pub selection: Selection,
     pub normalization: Normalization,
-    /// The selection, as indexes into `Workload::dispatches`, in launch order.
-    pub selected: Vec<u32>,
+    /// The first `Request::listed` dispatches of the selection, rank after rank and in launch order.
+    pub listed: Vec<Dispatch>,
+    /// The mean time of a selected launch, with `Request::spread`.
+    pub launch_time: Option<Sample>,
     /// The kernels in the selection, by rank.
     pub kernels: Vec<KernelStats>,
     /// The requested metrics over the whole selection, in catalogue order.
@@ -20,7 +28,7 @@ pub struct Analysis {
     pub diagnosis: crate::Diagnosis,
     /// The workload's notices, then the selection's.
     pub notices: Vec<Notice>,
-    /// Over the ranks of a job. `selected` then holds only the dispatches to list.
+    /// How the ranks compare, for a job.
     pub job: Option<crate::job::JobAnalysis>,
 }
 
@@ -34,7 +42,7 @@ impl Analysis {
 /// One kernel's selected launches. Times are `None` when no launch has a known duration.
 #[derive(Clone, Debug)]
 pub struct KernelStats {
-    /// By total time over the whole workload, from 0. It indexes `Workload::kernels`.
+    /// By total time over the whole workload, from 0. It indexes `WorkloadInfo::kernels`.
     pub rank: usize,
     pub calls: usize,
     pub total_ns: Option<f64>,

@@ -14,7 +14,7 @@ pub use limiter::{Limiter, Utilization, Verdict};
 pub(crate) use measures::{Gauges, Measures, metrics_for};
 pub use roofline::{Ceiling, DataType, KernelRoofline, Level, Origin, Point, Roofline};
 
-use crate::{KernelStats, Workload};
+use crate::{KernelStats, WorkloadInfo};
 
 /// A finding that could save less of its kernel's time than this is noise.
 const LEAST_SHARE: f64 = 0.02;
@@ -27,10 +27,10 @@ pub struct Diagnosis {
     pub roofline: Roofline,
 }
 
-impl Workload {
+impl Diagnosis {
     /// `run` is the time of all kernels, selected or not.
-    pub(crate) fn diagnose(
-        &self,
+    pub(crate) fn of(
+        workload: &WorkloadInfo,
         kernels: &[KernelStats],
         measures: &[Measures],
         run: f64,
@@ -38,8 +38,8 @@ impl Workload {
         let verdicts: Vec<Verdict> = measures.iter().map(Verdict::of).collect();
         let mut findings = Vec::new();
         for ((kernel, measures), verdict) in kernels.iter().zip(measures).zip(&verdicts) {
-            let name = &self.kernels[kernel.rank];
-            let case = rules::Case { measures, verdict, machine: &self.machine };
+            let name = &workload.kernels[kernel.rank];
+            let case = rules::Case { measures, verdict, machine: &workload.machine };
             for (rule, found) in rules::RULES.iter().filter_map(|(rule, test)| {
                 Some((rule, test(&case).filter(|found| found.share >= LEAST_SHARE)?))
             }) {
@@ -54,6 +54,6 @@ impl Workload {
             }
         }
         rank_findings(&mut findings);
-        Diagnosis { verdicts, findings, roofline: Roofline::of(self, kernels, measures) }
+        Diagnosis { verdicts, findings, roofline: Roofline::of(workload, kernels, measures) }
     }
 }

@@ -8,7 +8,7 @@ use gfxprof_metrics::{Catalogue, Machine, Metric, Normalization, Reason};
 use serde::Serialize;
 
 use super::measures::{Measure, Measures};
-use crate::{KernelStats, Workload};
+use crate::{KernelStats, WorkloadInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -202,7 +202,11 @@ fn pipe_name(pipe: &str, data_type: DataType) -> String {
 }
 
 impl Roofline {
-    pub(super) fn of(workload: &Workload, kernels: &[KernelStats], measures: &[Measures]) -> Self {
+    pub(super) fn of(
+        workload: &WorkloadInfo,
+        kernels: &[KernelStats],
+        measures: &[Measures],
+    ) -> Self {
         let machine = &workload.machine;
         let has_terms = gfxprof_metrics::ARCHITECTURES.contains(&machine.arch());
         let ceiling = |name: String,

@@ -1,24 +1,22 @@
 //! From the merged partials to the analysis that a single workload would give.
 
-use gfxprof_import::counters::{Launch, Shape};
 use gfxprof_metrics::eval::Distribution;
 use gfxprof_model::{SelectError, Selection};
 use gfxprof_report::Sample;
 
 use super::merge::{Kernel, Merged, Share, add, named};
 use super::partial::fact_of_any_rank;
-use super::{Job, JobAnalysis, JobRequest, RankStats};
+use super::{Job, JobAnalysis, RankStats};
 use crate::analysis::{PerKernel, Plan, Readings};
-use crate::{Analysis, Error, KernelStats, Request, Result, Workload};
+use crate::{
+    Analysis, Diagnosis, Dispatch, Error, KernelStats, Request, Result, Workload, WorkloadInfo,
+};
 
 impl Job {
-    pub(super) fn finish(
-        &self,
-        mut merged: Merged,
-        request: &JobRequest,
-    ) -> Result<(Workload, Analysis)> {
+    pub(super) fn finish(&self, mut merged: Merged, request: &Request) -> Result<Analysis> {
         let Some(main) = merged.main_kind() else {
-            let chosen = merged.damaged.iter().find(|(rank, _)| request.chooses(*rank));
+            let chosen =
+                merged.damaged.iter().find(|(rank, _)| request.selection.keeps_rank(*rank));
             let cause =
                 chosen.map(|(rank, cause)| format!("; rank {rank}: {cause}")).unwrap_or_default();
             return Err(Error::Ranks(format!(
@@ -29,10 +27,10 @@ impl Job {
         let mut notices = Vec::from_iter(self.missing());
         notices.extend(merged.notices(main));
         let mut kind = merged.kinds.swap_remove(&main).expect("it is one of them");
-        let mut outline = self.read_rank(kind.ranks[0], &request.analysis.blocks)?;
+        let example = self.read_rank(kind.ranks[0], &request.blocks)?;
 
         let (ranked, names) = merged.ranked_kernels();
-        let selection = &request.analysis.selection;
+        let selection = &request.selection;
         let wanted = selection.choose_kernels(&names)?;
         let chosen: Vec<(usize, usize, &Kernel)> = (ranked.iter().enumerate())
             .filter(|(rank, (_, kernel))| wanted[*rank] && kernel.calls > 0)
@@ -40,12 +38,12 @@ impl Job {
             .collect();
         if chosen.is_empty() {
             let filters = Selection { kernels: Vec::new(), ..selection.clone() };
-            let example = outline
+            let cause = example
                 .select(&filters)
                 .err()
                 .map(|error| format!(". On {}, {error}", named(&kind.ranks[..1])));
             let message =
-                format!("no rank has a dispatch with {selection}{}", example.unwrap_or_default());
+                format!("no rank has a dispatch with {selection}{}", cause.unwrap_or_default());
             return Err(SelectError::new(message).into());
         }
         let mut times = Distribution::default();
@@ -53,13 +51,13 @@ impl Job {
         let kernels: Vec<KernelStats> =
             chosen.iter().map(|&(rank, _, kernel)| stats(rank, kernel, times.sum())).collect();
 
-        let plan = shared_plan(&outline, &request.analysis)?;
+        let plan = shared_plan(&example, request)?;
         let (mut measures, mut per_kernel) = (Vec::new(), PerKernel::new(&plan.rows));
         for (position, &(_, place, kernel)) in chosen.iter().enumerate() {
             let [gauges, totals] = kind.kernels.remove(&place).unwrap_or_default();
             measures
                 .push(plan.gauges.read(&gauges.unwrap_or_else(|| plan.program.new_group_totals())));
-            if position < request.analysis.per_kernel {
+            if position < request.per_kernel {
                 let mut totals = totals.clone().unwrap_or_else(|| plan.program.new_totals(0));
                 totals.seal();
                 per_kernel.push(Readings::of(&plan.rows, &totals, kernel.calls))?;
@@ -90,31 +88,32 @@ impl Job {
             rank_spread: None,
             stragglers: Vec::new(),
             damaged_ranks: merged.damaged.iter().map(|(rank, _)| *rank).collect(),
-            filter: selection.ranks.clone(),
-            all_dispatches: ranked.iter().map(|(_, kernel)| kernel.all_calls).sum(),
-            launch_time: times.mean().map(|value| Sample { value, spread: times.deviation() }),
         };
         notices.extend(self.find_stragglers(&mut job, &names, selection));
 
-        (outline.path, outline.kernels) = (self.path.clone(), names);
-        outline
-            .passes
-            .iter_mut()
-            .zip(kind.launches)
-            .for_each(|(pass, launches)| pass.launches = launches);
-        list_dispatches(&mut outline, &chosen, request.listed);
+        let mut workload = WorkloadInfo {
+            path: self.path.clone(),
+            kernels: names.into(),
+            dispatches: ranked.iter().map(|(_, kernel)| kernel.all_calls).sum(),
+            ..example.info()
+        };
+        for (pass, launches) in workload.passes.iter_mut().zip(kind.launches) {
+            pass.launches = launches;
+        }
         let whole_ns = ranked.iter().map(|(_, kernel)| kernel.all_ns).sum();
-        let analysis = Analysis {
-            normalization: request.analysis.normalization,
-            selected: (0..outline.dispatches.len() as u32).collect(),
-            diagnosis: outline.diagnose(&kernels, &measures, whole_ns),
+        Ok(Analysis {
+            selection: selection.clone(),
+            normalization: request.normalization,
+            listed: first_dispatches(&chosen, request.listed),
+            launch_time: times.mean().map(|value| Sample { value, spread: times.deviation() }),
+            diagnosis: Diagnosis::of(&workload, &kernels, &measures, whole_ns),
+            workload,
             kernels,
             metrics,
             per_kernel: per_kernel.into(),
             notices,
             job: Some(job),
-        };
-        Ok((outline, analysis))
+        })
     }
 }
 
@@ -142,24 +141,21 @@ fn stats(rank: usize, kernel: &Kernel, whole_ns: Option<f64>) -> KernelStats {
     }
 }
 
-/// Replaces the outline's dispatches with the job's first `most`, rank after rank.
-fn list_dispatches(outline: &mut Workload, chosen: &[(usize, usize, &Kernel)], most: usize) {
+/// The job's first `most` dispatches, rank after rank.
+fn first_dispatches(chosen: &[(usize, usize, &Kernel)], most: usize) -> Vec<Dispatch> {
     let mut listed = Vec::new();
     for &(kernel, _, own) in chosen {
-        listed.extend(own.listed.iter().map(|(rank, dispatch)| (*rank, dispatch, kernel as u32)));
+        listed.extend(own.listed.iter().map(|(rank, dispatch)| (*rank, dispatch, kernel)));
     }
     listed.sort_unstable_by_key(|(rank, dispatch, _)| (*rank, dispatch.index));
     listed.truncate(most);
-    let mut shapes = indexmap::IndexSet::new();
-    outline.dispatches = Vec::from_iter(listed.iter().map(|&(_, dispatch, kernel)| Launch {
+    Vec::from_iter(listed.into_iter().map(|(rank, dispatch, kernel)| Dispatch {
+        job_rank: Some(rank),
         id: dispatch.id,
-        shape:
-            shapes.insert_full(Shape { kernel, gpu: dispatch.gpu, columns: Default::default() }).0
-                as u32,
+        kernel,
+        gpu: dispatch.gpu,
         iteration: dispatch.iteration,
-        start: dispatch.start,
-        duration: f64::from_bits(dispatch.duration),
-    }));
-    outline.shapes = shapes.into_iter().collect();
-    outline.job_ranks = listed.iter().map(|(rank, ..)| *rank).collect();
+        start_ns: dispatch.start,
+        duration_ns: Some(f64::from_bits(dispatch.duration)).filter(|duration| !duration.is_nan()),
+    }))
 }

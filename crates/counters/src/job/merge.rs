@@ -8,8 +8,8 @@ use gfxprof_metrics::eval::{Distribution, Totals};
 use gfxprof_model::{IdSet, KernelName, is_communication, symbol_stem};
 use indexmap::IndexMap;
 
-use super::JobRequest;
 use super::partial::{Listed, Partial};
+use crate::Request;
 
 #[derive(Default)]
 pub(super) struct Merged {
@@ -89,12 +89,13 @@ pub(super) fn named(ranks: &[u32]) -> String {
 }
 
 impl Merged {
-    pub fn take(&mut self, rank: u32, partial: Result<Partial, String>, request: &JobRequest) {
+    pub fn take(&mut self, rank: u32, partial: Result<Partial, String>, request: &Request) {
         let partial = match partial {
             Ok(partial) => partial,
             Err(cause) => return self.damaged.push((rank, cause)),
         };
-        let mut kind = request.chooses(rank).then(|| self.kinds.entry(partial.kind).or_default());
+        let mut kind =
+            request.selection.keeps_rank(rank).then(|| self.kinds.entry(partial.kind).or_default());
         let mut shares = Vec::new();
         for part in partial.kernels {
             let entry = self.kernels.entry(symbol_stem(&part.name).to_owned());
@@ -124,7 +125,7 @@ impl Merged {
         kind.launches.resize(partial.launches.len(), 0);
         kind.launches.iter_mut().zip(partial.launches).for_each(|(sum, more)| *sum += more);
         add(&mut kind.totals, partial.totals);
-        if request.analysis.selection.kernels.is_empty() {
+        if request.selection.kernels.is_empty() {
             shares = vec![Share::sum(shares.into_iter())];
         }
         self.ranks.push(Rank { rank, kind: partial.kind, host: partial.host, shares });

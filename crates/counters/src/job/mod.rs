@@ -13,7 +13,6 @@ use gfxprof_base::{InputError, Notice, Progress};
 use gfxprof_metrics::block;
 use gfxprof_model::{IdSet, KernelName, Spread, symbol_stem};
 use gfxprof_ranks::{Member, Outcome, Shards};
-use gfxprof_report::Sample;
 use serde::Serialize;
 
 pub use contrast::{KernelContrast, MetricContrast, Straggler};
@@ -37,14 +36,6 @@ pub struct Job {
     definitions: Arc<Definitions>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct JobRequest {
-    pub analysis: Request,
-
-    /// How many dispatches the report may list.
-    pub listed: usize,
-}
-
 /// What an analysis of a job adds to that of a workload.
 #[derive(Clone, Debug, Serialize)]
 pub struct JobAnalysis {
@@ -54,13 +45,6 @@ pub struct JobAnalysis {
     /// The slowest first.
     pub stragglers: Vec<Straggler>,
     pub damaged_ranks: Vec<u32>,
-    #[serde(skip)]
-    pub filter: Option<IdSet>,
-    /// Selected or not.
-    #[serde(skip)]
-    pub all_dispatches: usize,
-    #[serde(skip)]
-    pub launch_time: Option<Sample>,
 }
 
 /// One rank's share of the selection.
@@ -77,16 +61,6 @@ pub struct RankStats {
     /// False for a rank whose GPU or counters are not those of most ranks.
     pub in_metrics: bool,
     pub straggler: bool,
-}
-
-impl JobRequest {
-    fn chooses(&self, rank: u32) -> bool {
-        self.analysis.selection.keeps_rank(rank)
-    }
-
-    fn keeps_kernels_apart(&self) -> bool {
-        self.analysis.per_kernel > 0 || !self.analysis.selection.kernels.is_empty()
-    }
 }
 
 impl Job {
@@ -149,21 +123,20 @@ impl Job {
         Ok(workload)
     }
 
-    /// Gives the analysis and the job's outline: a workload that has the job's machine, catalogue and kernels and the
-    /// listed dispatches, and that cannot be analysed itself. A task that only did its share of `shards` gets neither.
+    /// A task that only did its share of `shards` gets no analysis.
     pub fn analyze(
         &self,
-        request: &JobRequest,
+        request: &Request,
         shards: Option<&Shards>,
         progress: &Progress,
-    ) -> Result<(Outcome, Option<(Workload, Analysis)>)> {
-        if let Some(ranks) = &request.analysis.selection.ranks {
+    ) -> Result<(Outcome, Option<Analysis>)> {
+        if let Some(ranks) = &request.selection.ranks {
             ranks.require_some(
                 "rank",
                 &IdSet::from_ids(self.members.iter().map(|member| member.rank.into())),
             )?;
         }
-        let Request { selection, blocks, normalization, spread, .. } = &request.analysis;
+        let Request { selection, blocks, normalization, spread, .. } = request;
         let filters =
             (&selection.dispatches, &selection.iterations, &selection.gpus, &selection.ranks);
         let shape = (request.keeps_kernels_apart(), request.listed, spread);
@@ -192,9 +165,10 @@ impl Job {
     ) -> Result<(Outcome, Merged)> {
         let (request, mut merged) = (reducer.request, Merged::default());
         let work = |member: &Member| {
-            let read = self.read_rank(member.rank, &request.analysis.blocks);
-            let reduced =
-                read.and_then(|workload| reducer.reduce(&workload, request.chooses(member.rank)));
+            let read = self.read_rank(member.rank, &request.blocks);
+            let reduced = read.and_then(|workload| {
+                reducer.reduce(&workload, request.selection.keeps_rank(member.rank))
+            });
             reduced.map_err(|error| error.to_string())
         };
         let take = |member: &Member, partial| merged.take(member.rank, partial, request);
@@ -208,12 +182,13 @@ impl Job {
     }
 
     /// The names, without `.kd`, of the kernels that the request means. It takes a read of every rank.
-    fn survey(&self, request: &JobRequest, progress: &Progress) -> Result<HashSet<String>> {
-        let analysis = Request { blocks: vec![block::TOP_STATS.to_string()], ..Request::default() };
-        let only_counting = JobRequest { analysis, ..JobRequest::default() };
+    fn survey(&self, request: &Request, progress: &Progress) -> Result<HashSet<String>> {
+        let only_counting =
+            Request { blocks: vec![block::TOP_STATS.to_string()], ..Request::default() };
+
         let reducer = Reducer::new(&only_counting, Some(HashSet::default()));
         let (_, names) = self.reduce(&reducer, "", None, progress)?.1.ranked_kernels();
-        let wanted = request.analysis.selection.choose_kernels(&names)?;
+        let wanted = request.selection.choose_kernels(&names)?;
         let names = names.iter().zip(wanted).filter(|(_, wanted)| *wanted);
         Ok(names.map(|(name, _)| symbol_stem(&name.recorded).to_owned()).collect())
     }

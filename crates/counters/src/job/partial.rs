@@ -12,9 +12,8 @@ use gfxprof_metrics::eval::{Distribution, Totals};
 use gfxprof_model::{KernelName, Selection, symbol_stem};
 use serde::{Deserialize, Serialize};
 
-use super::JobRequest;
 use crate::analysis::Plan;
-use crate::{Result, Workload};
+use crate::{Request, Result, Workload};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Partial {
@@ -71,7 +70,7 @@ struct Compiled {
 
 /// Compiles the request once for all ranks that are alike, and reduces each.
 pub(super) struct Reducer<'a> {
-    pub request: &'a JobRequest,
+    pub request: &'a Request,
     /// If it is known which kernels the request means: their names without `.kd`.
     wanted: Option<HashSet<String>>,
     plans: Mutex<Plans>,
@@ -84,7 +83,7 @@ type Plans = HashMap<(Layout, Vec<String>), Vec<Arc<Compiled>>>;
 type Layout = (String, usize, Vec<bool>, Vec<Vec<u32>>);
 
 impl<'a> Reducer<'a> {
-    pub fn new(request: &'a JobRequest, wanted: Option<HashSet<String>>) -> Self {
+    pub fn new(request: &'a Request, wanted: Option<HashSet<String>>) -> Self {
         Self { request, wanted, plans: Mutex::default() }
     }
 
@@ -114,7 +113,7 @@ impl<'a> Reducer<'a> {
             return Ok(compiled.clone());
         }
         let facts = RefCell::new(BTreeMap::new());
-        let plan = workload.plan(&self.request.analysis, &|name| {
+        let plan = workload.plan(self.request, &|name| {
             facts.borrow_mut().insert(name.to_owned(), fact(name).map(f64::to_bits));
             fact(name)
         })?;
@@ -129,7 +128,7 @@ impl<'a> Reducer<'a> {
     /// A rank that is not `chosen` only counts toward the order of the kernels.
     pub fn reduce(&self, workload: &Workload, chosen: bool) -> Result<Partial> {
         // Which kernels a pattern means is only known once all ranks are in.
-        let filters = Selection { kernels: Vec::new(), ..self.request.analysis.selection.clone() };
+        let filters = Selection { kernels: Vec::new(), ..self.request.selection.clone() };
         let mut selected =
             if chosen { workload.select(&filters).unwrap_or_default() } else { Vec::new() };
         let notices = if chosen { workload.notices_for(&selected) } else { Vec::new() };

@@ -3,27 +3,18 @@
 use gfxprof_report::{Appendix, Cell, Difference, Item, Sample, Section, Table, difference_cells};
 use indexmap::IndexMap;
 
-use super::{Contents, Run, channels, metrics, owned_by, values};
-use crate::MetricValues;
+use super::{Contents, channels, metrics, owned_by, values};
 use crate::compare::{Pairing, pair};
+use crate::{Analysis, MetricValues};
 
 const LEGEND: &str = "Run 0 is the baseline. \"Beyond spread\" says whether a difference exceeds the standard deviation \
     between launches, on the side where that is larger. It is unknown when a side has a single launch.";
 
-fn launch_time(run: &Run) -> Option<Sample> {
-    if let Some(job) = &run.analysis.job {
-        return job.launch_time;
-    }
-    let durations =
-        run.analysis.selected.iter().filter_map(|&index| run.workload.dispatch(index).duration_ns);
-    Sample::of(&durations.collect::<Vec<_>>())
+pub(super) fn pair_runs<'a>(runs: &'a [Analysis]) -> Vec<Pairing<'a>> {
+    pair(&runs.iter().map(|run| run.metrics.as_slice()).collect::<Vec<_>>())
 }
 
-pub(super) fn pair_runs<'a>(runs: &'a [Run]) -> Vec<Pairing<'a>> {
-    pair(&runs.iter().map(|run| run.analysis.metrics.as_slice()).collect::<Vec<_>>())
-}
-
-pub(super) fn sections(runs: &[Run], contents: &Contents) -> Vec<Section> {
+pub(super) fn sections(runs: &[Analysis], contents: &Contents) -> Vec<Section> {
     let names = runs.iter().enumerate().map(|(index, run)| (format!("Run {index}"), run.summary()));
     let opening = vec![
         Item::Pairs(names.collect()),
@@ -39,20 +30,19 @@ pub(super) fn sections(runs: &[Run], contents: &Contents) -> Vec<Section> {
 }
 
 /// The kernels that have their own metrics, paired by name.
-pub(super) fn of_kernels<'a>(runs: &'a [Run], contents: &'a Contents) -> Vec<Appendix<'a>> {
+pub(super) fn of_kernels<'a>(runs: &'a [Analysis], contents: &'a Contents) -> Vec<Appendix<'a>> {
     let mut kernels: IndexMap<&str, (&str, Vec<usize>)> = IndexMap::new();
-    for (index, Run { workload, analysis, .. }) in runs.iter().enumerate() {
+    for (index, analysis) in runs.iter().enumerate() {
         for (place, kernel) in analysis.kernels.iter().take(analysis.per_kernel.count()).enumerate()
         {
-            let name = &workload.kernels[kernel.rank];
+            let name = &analysis.workload.kernels[kernel.rank];
             let entry = kernels.entry(gfxprof_model::symbol_stem(&name.full));
             entry.or_insert_with(|| (&name.short, vec![usize::MAX; runs.len()])).1[index] = place;
         }
     }
     let appendix = |(name, places): (&'a str, Vec<usize>)| -> Appendix<'a> {
         Box::new(move || {
-            let sides =
-                runs.iter().zip(places).map(|(run, place)| run.analysis.per_kernel.get(place));
+            let sides = runs.iter().zip(places).map(|(run, place)| run.per_kernel.get(place));
             let sides = sides.collect::<std::io::Result<Vec<_>>>()?;
             let pairings = pair(&Vec::from_iter(sides.iter().map(Vec::as_slice)));
             Ok(owned_by(blocks(runs, &pairings, contents), name))
@@ -86,9 +76,9 @@ fn row(
     row
 }
 
-fn times(runs: &[Run], contents: &Contents) -> Table {
+fn times(runs: &[Analysis], contents: &Contents) -> Table {
     let time = contents.time_unit;
-    let samples: Vec<Option<Sample>> = runs.iter().map(launch_time).collect();
+    let samples: Vec<Option<Sample>> = runs.iter().map(|run| run.launch_time).collect();
     let sides = samples.iter().map(|sample| time.cell(sample.map(|sample| sample.value))).collect();
     let difference = |run: usize| Some(Difference::between(samples[0]?, samples[run]?));
     let mean = row(["Mean launch time", time.symbol].map(String::from), sides, difference, |ns| {
@@ -97,7 +87,7 @@ fn times(runs: &[Run], contents: &Contents) -> Table {
     empty_table(String::new(), runs.len()).with_rows([mean])
 }
 
-fn blocks(runs: &[Run], pairings: &[Pairing], contents: &Contents) -> Vec<Section> {
+fn blocks(runs: &[Analysis], pairings: &[Pairing], contents: &Contents) -> Vec<Section> {
     let time = contents.time_unit;
     // Titles come from the first run that has the row.
     let catalogue = |pairing: &Pairing| {

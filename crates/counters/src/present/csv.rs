@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use gfxprof_base::map_in_order;
 use gfxprof_report::{Cell, CsvWriter};
 
-use super::{AnalysisReport, Contents, Run, TimeUnit, comparison, values};
+use super::{AnalysisReport, Contents, TimeUnit, comparison, values};
 use crate::{Analysis, MetricRow, MetricValues};
 
 const COLUMNS: [&str; 9] =
@@ -36,7 +36,7 @@ pub(super) fn write(out: &mut impl Write, report: &AnalysisReport) -> io::Result
     CsvWriter::new(&mut *out, &COLUMNS)?.finish()?;
     for (index, run) in runs.iter().enumerate() {
         Sheet::add(&mut *out, time, |sheet| sheet.run(index, run, contents))?;
-        let Analysis { kernels, per_kernel, .. } = &run.analysis;
+        let Analysis { kernels, per_kernel, .. } = run;
         let lines = |place: usize| {
             let (name, mut bytes) = (&run.workload.kernels[kernels[place].rank].short, Vec::new());
             let metrics = per_kernel.get(place)?;
@@ -48,13 +48,13 @@ pub(super) fn write(out: &mut impl Write, report: &AnalysisReport) -> io::Result
     Sheet::add(out, time, |sheet| sheet.differences(runs))
 }
 
-fn dispatches(out: &mut impl Write, runs: &[Run], time: TimeUnit) -> io::Result<()> {
+fn dispatches(out: &mut impl Write, runs: &[Analysis], time: TimeUnit) -> io::Result<()> {
     let duration = format!("duration_{}", time.symbol);
     let columns = ["run", "dispatch", "rank", "kernel", "iteration", "gpu", &duration, "job_rank"];
-    let width = columns.len() - usize::from(runs.iter().all(|run| run.analysis.job.is_none()));
+    let width = columns.len() - usize::from(runs.iter().all(|run| run.job.is_none()));
     let mut writer = CsvWriter::new(out, &columns[..width])?;
     for (index, run) in runs.iter().enumerate() {
-        for dispatch in run.analysis.selected.iter().map(|&index| run.workload.dispatch(index)) {
+        for dispatch in &run.listed {
             writer.row(
                 &[
                     Cell::count(index),
@@ -95,12 +95,12 @@ impl<W: Write> Sheet<W> {
     }
 
     /// All but each kernel's own metrics.
-    fn run(&mut self, index: usize, run: &Run, contents: &Contents) -> io::Result<()> {
+    fn run(&mut self, index: usize, run: &Analysis, contents: &Contents) -> io::Result<()> {
         if contents.kernels > 0 {
             self.kernels(index, run)?;
             self.ranks(index, run)?;
         }
-        for finding in run.analysis.diagnosis.findings.iter().take(contents.findings) {
+        for finding in run.diagnosis.findings.iter().take(contents.findings) {
             let subject = Subject {
                 run: index,
                 kernel: &finding.subject,
@@ -130,7 +130,7 @@ impl<W: Write> Sheet<W> {
             };
             self.line(subject, "Value", Cell::Text(fact), "", "")?;
         }
-        self.metrics(index, WHOLE_SELECTION, &run.analysis.metrics)
+        self.metrics(index, WHOLE_SELECTION, &run.metrics)
     }
 
     fn line(
@@ -150,9 +150,9 @@ impl<W: Write> Sheet<W> {
         writer.row(&[])
     }
 
-    fn kernels(&mut self, index: usize, run: &Run) -> io::Result<()> {
+    fn kernels(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
         let time = self.time;
-        for (kernel, verdict) in run.analysis.kernels.iter().zip(&run.analysis.diagnosis.verdicts) {
+        for (kernel, verdict) in run.kernels.iter().zip(&run.diagnosis.verdicts) {
             let name = &run.workload.kernels[kernel.rank];
             let subject = Subject {
                 run: index,
@@ -191,9 +191,9 @@ impl<W: Write> Sheet<W> {
         Ok(())
     }
 
-    fn ranks(&mut self, index: usize, run: &Run) -> io::Result<()> {
+    fn ranks(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
         let time = self.time;
-        for rank in run.analysis.job.iter().flat_map(|job| &job.ranks) {
+        for rank in run.job.iter().flat_map(|job| &job.ranks) {
             let name = &rank.rank.to_string();
             let subject =
                 Subject { run: index, kernel: WHOLE_SELECTION, table: "ranks", id: "rank", name };
@@ -211,8 +211,8 @@ impl<W: Write> Sheet<W> {
         Ok(())
     }
 
-    fn roofline(&mut self, index: usize, run: &Run) -> io::Result<()> {
-        let roofline = &run.analysis.diagnosis.roofline;
+    fn roofline(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
+        let roofline = &run.diagnosis.roofline;
         for ceiling in &roofline.ceilings {
             let subject = Subject {
                 run: index,
@@ -275,7 +275,7 @@ impl<W: Write> Sheet<W> {
         Ok(())
     }
 
-    fn differences(&mut self, runs: &[Run]) -> io::Result<()> {
+    fn differences(&mut self, runs: &[Analysis]) -> io::Result<()> {
         let time = self.time;
         for pairing in comparison::pair_runs(runs) {
             let row = pairing.row;

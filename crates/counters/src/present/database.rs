@@ -8,8 +8,7 @@ use gfxprof_base::map_in_order;
 use rusqlite::{Connection, params};
 use serde_json::{Map, Value};
 
-use super::Run;
-use crate::{DataType, KernelRoofline, Level, MetricValues};
+use crate::{Analysis, DataType, KernelRoofline, Level, MetricValues};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -62,7 +61,7 @@ fn metric_view(owner: &str, columns: &str, join: &str) -> String {
 }
 
 /// Writes each run as a workload of one database, into the empty file at `path`. Absent values are NULL.
-pub fn write_database(path: &Path, runs: &[Run]) -> io::Result<()> {
+pub fn write_database(path: &Path, runs: &[Analysis]) -> io::Result<()> {
     let write = || -> Result<()> {
         let database = Connection::open(path)?;
         create_tables(&database)?;
@@ -130,7 +129,8 @@ fn insert_values(
     Ok(())
 }
 
-fn write_run(database: &Connection, Run { workload, analysis, .. }: &Run) -> Result<()> {
+fn write_run(database: &Connection, analysis: &Analysis) -> Result<()> {
+    let workload = &analysis.workload;
     let machine = &workload.machine;
     let facts: Map<String, Value> = machine
         .fields()
@@ -213,7 +213,7 @@ fn write_run(database: &Connection, Run { workload, analysis, .. }: &Run) -> Res
         )
         .map(drop)
     })?;
-    for dispatch in analysis.selected.iter().map(|&index| workload.dispatch(index)) {
+    for dispatch in &analysis.listed {
         let times = dispatch.duration_ns.map(|duration| {
             (
                 dispatch.start_ns as i64,

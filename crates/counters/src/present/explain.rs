@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::json::MetricsJson;
-use super::{Contents, Run, TimeUnit, channels, listing, metrics};
-use crate::{Error, InputValue, MetricValues, Workload};
+use super::{Contents, TimeUnit, channels, listing, metrics};
+use crate::{Analysis, Error, InputValue, MetricValues, Workload};
 
 pub struct Explanation<'a> {
     arch: &'a str,
@@ -64,12 +64,19 @@ impl<'a> Explanation<'a> {
         }
     }
 
-    /// Adds each metric's values in the run, and their inputs. Of a per-channel metric, the first channel's inputs.
-    pub fn with_run(self, run: &'a Run) -> Result<Self, Error> {
-        let Run { workload, selection, analysis } = run;
-        let filled =
-            self.with_values(workload, selection, analysis.normalization, &analysis.metrics)?;
-        Ok(Self { source: Some(run.summary()), ..filled })
+    /// Adds each metric's values in `analysis`, and their inputs. Of a per-channel metric, the first channel's inputs.
+    pub fn with_analysis(
+        self,
+        analysis: &'a Analysis,
+        workload: &'a Workload,
+    ) -> Result<Self, Error> {
+        let filled = self.with_values(
+            workload,
+            &analysis.selection,
+            analysis.normalization,
+            &analysis.metrics,
+        )?;
+        Ok(Self { source: Some(analysis.summary()), ..filled })
     }
 
     /// The same for values that were computed on their own.

@@ -8,10 +8,12 @@ use indexmap::IndexMap;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 
-use super::{AnalysisReport, Contents, Run, TimeUnit, comparison, values};
+use super::{AnalysisReport, Contents, TimeUnit, comparison, values};
 use crate::compare::Pairing;
 use crate::job::JobAnalysis;
-use crate::{Analysis, Limiter, Mark, MetricValues, Roofline, Utilization, Workload};
+use crate::{
+    Analysis, Dispatch, Limiter, Mark, MetricValues, PassInfo, Roofline, Utilization,
+};
 
 #[derive(Serialize)]
 struct ReportJson<'a> {
@@ -28,7 +30,7 @@ struct RunJson<'a> {
     path: Cow<'a, str>,
     arch: &'a str,
     system: IndexMap<String, String>,
-    passes: Vec<PassJson<'a>>,
+    passes: &'a [PassInfo],
     selection: String,
     normalization: String,
     dispatches: usize,
@@ -43,13 +45,7 @@ struct RunJson<'a> {
     notices: Vec<Notice>,
 }
 
-#[derive(Serialize)]
-struct PassJson<'a> {
-    name: &'a str,
-    launches: usize,
-}
-
-struct KernelsJson<'a>(&'a Run<'a>, TimeUnit);
+struct KernelsJson<'a>(&'a Analysis, TimeUnit);
 
 #[derive(Serialize)]
 struct KernelJson<'a> {
@@ -73,7 +69,7 @@ struct KernelJson<'a> {
     metrics: Option<MetricsJson<'a>>,
 }
 
-struct DispatchesJson<'a>(&'a Workload, &'a [u32]);
+struct DispatchesJson<'a>(&'a [Dispatch]);
 
 #[derive(Serialize)]
 struct DispatchJson {
@@ -142,25 +138,19 @@ pub(super) fn report<'a>(report: &'a AnalysisReport) -> impl Serialize + 'a {
     }
 }
 
-fn run<'a>(run: &'a Run, contents: &Contents) -> RunJson<'a> {
-    let Run { workload, analysis, .. } = run;
+fn run<'a>(analysis: &'a Analysis, contents: &Contents) -> RunJson<'a> {
+    let workload = &analysis.workload;
     RunJson {
         path: workload.path.to_string_lossy(),
         arch: workload.machine.arch(),
         system: workload.machine.describe().into_iter().collect(),
-        passes: workload
-            .passes
-            .iter()
-            .map(|pass| PassJson { name: &pass.name, launches: pass.launches })
-            .collect(),
-        selection: run.filters(),
+        passes: &workload.passes,
+        selection: analysis.selection.to_string(),
         normalization: analysis.normalization.to_string(),
         dispatches: analysis.dispatches(),
         job: analysis.job.as_ref(),
-        kernels: KernelsJson(run, contents.time_unit),
-        dispatch_list: contents
-            .dispatch_list
-            .then_some(DispatchesJson(workload, &analysis.selected)),
+        kernels: KernelsJson(analysis, contents.time_unit),
+        dispatch_list: contents.dispatch_list.then_some(DispatchesJson(&analysis.listed)),
         metrics: MetricsJson(&analysis.metrics, contents.time_unit),
         findings: &analysis.diagnosis.findings,
         roofline: &analysis.diagnosis.roofline,
@@ -222,9 +212,9 @@ pub(super) fn metric(metric: &MetricValues, time: TimeUnit) -> MetricJson<'_> {
 
 impl<'a> KernelsJson<'a> {
     fn kernel(&self, index: usize, metrics: Option<&'a [MetricValues]>) -> KernelJson<'a> {
-        let &Self(Run { workload, analysis, .. }, time) = self;
+        let &Self(analysis, time) = self;
         let (kernel, verdict) = (&analysis.kernels[index], &analysis.diagnosis.verdicts[index]);
-        let name = &workload.kernels[kernel.rank];
+        let name = &analysis.workload.kernels[kernel.rank];
         let percent =
             |busiest: &Result<Utilization, _>| busiest.as_ref().ok().map(|busiest| busiest.percent);
         KernelJson {
@@ -251,7 +241,7 @@ impl<'a> KernelsJson<'a> {
 
 impl Serialize for KernelsJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Analysis { kernels, per_kernel, .. } = &self.0.analysis;
+        let Analysis { kernels, per_kernel, .. } = self.0;
         let mut list = serializer.serialize_seq(Some(kernels.len()))?;
         // Only a kernel with metrics is worth handing to another thread.
         let render = |index| Rendered::of(&self.kernel(index, Some(&per_kernel.get(index)?)));
@@ -288,15 +278,13 @@ impl Serialize for ValuesJson<'_> {
 
 impl Serialize for DispatchesJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.1.iter().map(|&index| self.0.dispatch(index)).map(|dispatch| {
-            DispatchJson {
-                job_rank: dispatch.job_rank,
-                id: dispatch.id,
-                kernel: dispatch.kernel,
-                iteration: dispatch.iteration,
-                gpu: dispatch.gpu,
-                duration_ns: dispatch.duration_ns.map(JsonNumber),
-            }
+        serializer.collect_seq(self.0.iter().map(|dispatch| DispatchJson {
+            job_rank: dispatch.job_rank,
+            id: dispatch.id,
+            kernel: dispatch.kernel,
+            iteration: dispatch.iteration,
+            gpu: dispatch.gpu,
+            duration_ns: dispatch.duration_ns.map(JsonNumber),
         }))
     }
 }

@@ -3,10 +3,10 @@
 use gfxprof_metrics::Reason;
 use gfxprof_report::{Cell, Item, Mark, Table};
 
-use super::{Contents, Run};
-use crate::Utilization;
+use super::Contents;
+use crate::{Analysis, Utilization};
 
-pub(super) fn top_kernels(run: &Run, contents: &Contents) -> Vec<Item> {
+pub(super) fn top_kernels(analysis: &Analysis, contents: &Contents) -> Vec<Item> {
     let time = contents.time_unit;
     let timed = |name| format!("{name} ({})", time.symbol);
     let mut columns =
@@ -18,30 +18,27 @@ pub(super) fn top_kernels(run: &Run, contents: &Contents) -> Vec<Item> {
             ["LDS %".to_owned()].into_iter().chain(["Mean", "Median", "Min", "Max"].map(timed)),
         );
     }
-    let rows = run
-        .analysis
-        .kernels
-        .iter()
-        .zip(&run.analysis.diagnosis.verdicts)
-        .take(contents.kernels)
-        .map(|(kernel, verdict)| {
-            let mut row = vec![
-                Cell::Id(kernel.rank as u64),
-                Cell::text(&run.workload.kernels[kernel.rank].short),
-                Cell::count(kernel.calls),
-                kernel.percent.map_or_else(|| time.cell(None), Cell::number),
-                time.cell(kernel.total_ns),
-                Cell::text(verdict.limiter.label()),
-            ];
-            row.extend([&verdict.compute, &verdict.memory, &verdict.lds].map(utilization));
-            row.extend(
-                [kernel.mean_ns, kernel.median_ns, kernel.min_ns, kernel.max_ns]
-                    .map(|ns| time.cell(ns)),
-            );
-            row.truncate(columns.len());
-            row
-        });
-    shortened(Table::new("", &columns).keyed_by(1).with_rows(rows), run.analysis.kernels.len())
+    let rows =
+        analysis.kernels.iter().zip(&analysis.diagnosis.verdicts).take(contents.kernels).map(
+            |(kernel, verdict)| {
+                let mut row = vec![
+                    Cell::Id(kernel.rank as u64),
+                    Cell::text(&analysis.workload.kernels[kernel.rank].short),
+                    Cell::count(kernel.calls),
+                    kernel.percent.map_or_else(|| time.cell(None), Cell::number),
+                    time.cell(kernel.total_ns),
+                    Cell::text(verdict.limiter.label()),
+                ];
+                row.extend([&verdict.compute, &verdict.memory, &verdict.lds].map(utilization));
+                row.extend(
+                    [kernel.mean_ns, kernel.median_ns, kernel.min_ns, kernel.max_ns]
+                        .map(|ns| time.cell(ns)),
+                );
+                row.truncate(columns.len());
+                row
+            },
+        );
+    shortened(Table::new("", &columns).keyed_by(1).with_rows(rows), analysis.kernels.len())
 }
 
 pub(super) fn utilization(busiest: &Result<Utilization, Reason>) -> Cell {
@@ -60,13 +57,12 @@ pub(super) fn utilization(busiest: &Result<Utilization, Reason>) -> Cell {
     }
 }
 
-pub(super) fn dispatches(run: &Run, contents: &Contents) -> Vec<Item> {
+pub(super) fn dispatches(analysis: &Analysis, contents: &Contents) -> Vec<Item> {
     let duration = format!("Duration ({})", contents.time_unit.symbol);
-    let rows = run.analysis.selected.iter().take(contents.dispatches).map(|&index| {
-        let dispatch = run.workload.dispatch(index);
+    let rows = analysis.listed.iter().take(contents.dispatches).map(|dispatch| {
         let cells = [
             Cell::Id(dispatch.id),
-            Cell::text(&run.workload.kernels[dispatch.kernel].short),
+            Cell::text(&analysis.workload.kernels[dispatch.kernel].short),
             Cell::Id(dispatch.iteration.into()),
             Cell::Id(dispatch.gpu),
             contents.time_unit.cell(dispatch.duration_ns),
@@ -74,8 +70,8 @@ pub(super) fn dispatches(run: &Run, contents: &Contents) -> Vec<Item> {
         cells.into_iter().chain(dispatch.job_rank.map(|rank| Cell::Id(rank.into()))).collect()
     });
     let columns = ["Dispatch", "Kernel", "Iteration", "GPU", &duration].into_iter();
-    let columns = columns.chain(run.analysis.job.is_some().then_some("Job rank"));
-    shortened(Table::new("", columns).with_rows(rows), run.analysis.dispatches())
+    let columns = columns.chain(analysis.job.is_some().then_some("Job rank"));
+    shortened(Table::new("", columns).with_rows(rows), analysis.dispatches())
 }
 
 fn shortened(table: Table, all: usize) -> Vec<Item> {

@@ -4,16 +4,20 @@ use gfxprof_metrics::{Catalogue, Reason};
 use gfxprof_report::{Cell, Item, Section, Table};
 use indexmap::IndexSet;
 
-use super::{Contents, Run, channels, memory_chart, values};
-use crate::{MetricRow, MetricValues};
+use super::{Contents, channels, memory_chart, values};
+use crate::{Analysis, MetricRow, MetricValues};
 
 /// A hint names up to this many metrics, and otherwise their block.
 const HINTED_METRICS: usize = 3;
 
-pub(super) fn sections(run: &Run, metrics: &[MetricValues], contents: &Contents) -> Vec<Section> {
-    let catalogue = &run.workload.catalogue;
+pub(super) fn sections(
+    analysis: &Analysis,
+    metrics: &[MetricValues],
+    contents: &Contents,
+) -> Vec<Section> {
+    let catalogue = &analysis.workload.catalogue;
     let section = |block: &[MetricValues]| {
-        let mut items = memory_chart::items(block, run.analysis.normalization, contents)
+        let mut items = memory_chart::items(block, analysis.normalization, contents)
             .unwrap_or_else(|| tables(catalogue, block, contents));
         items.extend(collection_hint(block));
         Section::new(block_title(catalogue, block[0].row.block), items)

@@ -2,6 +2,7 @@
 
 mod channels;
 mod comparison;
+mod contents;
 mod csv;
 mod database;
 mod explain;
@@ -19,10 +20,10 @@ mod values;
 
 use std::io::{self, Write};
 
+pub use contents::Contents;
 pub use database::write_database;
 pub use explain::Explanation;
 use gfxprof_base::{Notice, counted};
-use gfxprof_model::Selection;
 pub use gfxprof_report::TimeUnit;
 use gfxprof_report::{Appendix, Document, Item, Report, Section, findings_section};
 pub use listing::MetricListing;
@@ -30,58 +31,22 @@ pub use plan::{PlanReport, SetListing};
 pub use roofline::{RooflineChoice, roofline_json, roofline_svg};
 use serde::Serialize;
 
-use crate::{Analysis, KernelStats, Workload};
-
-/// One selection of one workload, analysed.
-pub struct Run<'a> {
-    pub workload: &'a Workload,
-    pub selection: &'a Selection,
-    pub analysis: Analysis,
-}
-
-/// What to show besides the metrics that the analyses hold.
-#[derive(Clone, Debug, Default)]
-pub struct Contents {
-    pub time_unit: TimeUnit,
-    /// How many kernels a document lists; with 0 it has no kernel table.
-    pub kernels: usize,
-    /// How many dispatches a document lists.
-    pub dispatches: usize,
-    /// JSON lists every dispatch, and CSV holds that list instead of the metrics.
-    pub dispatch_list: bool,
-    pub system: bool,
-    /// How many findings a document lists.
-    pub findings: usize,
-    /// Draws the roofline.
-    pub roofline: Option<RooflineChoice>,
-    /// Repeats the notices in the document, for one that is read away from the terminal.
-    pub notices: bool,
-    /// Leaves out the rows' numbers, to save width.
-    pub brief: bool,
-    /// Closing lines, such as how to see more.
-    pub hints: Vec<(String, String)>,
-}
+use crate::{Analysis, KernelStats};
 
 /// The result of `analyze`. With several runs it compares each with the first.
-pub struct AnalysisReport<'a> {
+pub struct AnalysisReport {
     /// At least one.
-    pub runs: Vec<Run<'a>>,
+    pub runs: Vec<Analysis>,
     pub contents: Contents,
 }
 
-impl Run<'_> {
-    fn filters(&self) -> String {
-        let ranks = self.analysis.job.as_ref().and_then(|job| job.filter.as_ref());
-        let filters = [self.selection.to_string()].into_iter().filter(|words| !words.is_empty());
-        Vec::from_iter(filters.chain(ranks.map(|ranks| format!("rank {ranks}")))).join("; ")
-    }
-
+impl Analysis {
     fn summary(&self) -> String {
-        let (selected, job) = (self.analysis.dispatches(), self.analysis.job.as_ref());
-        let all = job.map_or(self.workload.dispatch_count(), |job| job.all_dispatches);
+        let (selected, job) = (self.dispatches(), self.job.as_ref());
+        let all = self.workload.dispatches;
         let ranks =
             job.map(|job| counted(job.ranks.len(), "rank, ", "ranks, ")).unwrap_or_default();
-        let filters = self.filters();
+        let filters = self.selection.to_string();
         let dispatches = counted(all, "dispatch", "dispatches");
         let dispatches = if filters.is_empty() {
             dispatches
@@ -95,7 +60,7 @@ impl Run<'_> {
             "{}: {}, {ranks}{}, {dispatches}, {}",
             self.workload.path.display(),
             self.workload.machine.title(),
-            counted(self.analysis.kernels.len(), "kernel", "kernels"),
+            counted(self.kernels.len(), "kernel", "kernels"),
             counted(self.workload.passes.len(), "pass", "passes"),
         )
     }
@@ -109,11 +74,11 @@ impl Run<'_> {
                 kernels::top_kernels(self, contents),
             ));
         }
-        if let Some(job) = self.analysis.job.as_ref().filter(|_| contents.kernels > 0) {
+        if let Some(job) = self.job.as_ref().filter(|_| contents.kernels > 0) {
             sections.push(Section::new(format!("Ranks{owner}"), ranks::items(job, contents)));
         }
         let findings = findings_section(
-            &self.analysis.diagnosis.findings,
+            &self.diagnosis.findings,
             contents.findings,
             "-k RANK shows one kernel's, and -f md all",
         );
@@ -137,12 +102,12 @@ impl Run<'_> {
     }
 }
 
-impl AnalysisReport<'_> {
+impl AnalysisReport {
     /// Each notice once. In a comparison it names its workload.
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = Vec::new();
         for run in &self.runs {
-            for mut notice in run.analysis.notices.iter().cloned() {
+            for mut notice in run.notices.iter().cloned() {
                 if self.runs.len() > 1 {
                     notice.message = format!("{}: {}", run.workload.path.display(), notice.message);
                 }
@@ -154,19 +119,19 @@ impl AnalysisReport<'_> {
         notices
     }
 
-    fn single(&self, run: &Run) -> Vec<Section> {
+    fn single(&self, run: &Analysis) -> Vec<Section> {
         let mut sections = vec![Section::new("", vec![Item::Paragraph(run.summary())])];
         sections.extend(run.sections(&self.contents, ""));
-        sections.extend(metrics::sections(run, &run.analysis.metrics, &self.contents));
+        sections.extend(metrics::sections(run, &run.metrics, &self.contents));
         sections
     }
 
     /// The metrics of each kernel that has its own.
-    fn of_kernels<'a>(&'a self, run: &'a Run) -> Vec<Appendix<'a>> {
-        let kernels = run.analysis.kernels.iter().take(run.analysis.per_kernel.count());
+    fn of_kernels<'a>(&'a self, run: &'a Analysis) -> Vec<Appendix<'a>> {
+        let kernels = run.kernels.iter().take(run.per_kernel.count());
         let appendix = |(index, kernel): (usize, &'a KernelStats)| -> Appendix<'a> {
             Box::new(move || {
-                let values = run.analysis.per_kernel.get(index)?;
+                let values = run.per_kernel.get(index)?;
                 let owner =
                     format!("kernel {}, {}", kernel.rank, run.workload.kernels[kernel.rank].short);
                 Ok(owned_by(metrics::sections(run, &values, &self.contents), &owner))
@@ -181,7 +146,7 @@ fn owned_by(mut sections: Vec<Section>, owner: &str) -> Document {
     Document { sections }
 }
 
-impl Report for AnalysisReport<'_> {
+impl Report for AnalysisReport {
     fn document(&self) -> Document {
         let mut sections = match &self.runs[..] {
             [run] => self.single(run),

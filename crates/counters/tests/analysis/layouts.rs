@@ -80,7 +80,7 @@ fn every_layout_gives_the_same_numbers() {
         let workload = read(files);
         let analysis = analyze(&workload, "--gpu-id 2");
         assert_eq!(
-            (workload.passes.len(), analysis.selected.len(), analysis.kernels[0].total_ns),
+            (workload.passes.len(), analysis.dispatches(), analysis.kernels[0].total_ns),
             (2, 2, Some(2000.0)),
             "layout {number}"
         );
@@ -149,7 +149,7 @@ fn rounded_timestamps_leave_counts_and_no_rates() {
 fn a_cut_file_gives_what_it_holds() {
     let text = long(&[(L2, &l2())]);
     let analysis = analyze(&merged(text[..text.len() - 40].to_owned()), "");
-    assert_eq!((analysis.selected.len(), row(&analysis.metrics, "l2.hit_rate").covered), (2, 1));
+    assert_eq!((analysis.dispatches(), row(&analysis.metrics, "l2.hit_rate").covered), (2, 1));
     assert!(notice(&analysis, NoticeCode::FileCut).contains("pmc_perf.csv"));
 }
 

@@ -61,7 +61,7 @@ fn unequal_passes_give_what_they_cover() {
     );
     let analysis = analyze(&workload, "");
     let share = row(&analysis.metrics, "fabric.hbm_read_share");
-    assert_eq!((analysis.selected.len(), share.main(), share.covered), (5, &Ok(50.0), 3));
+    assert_eq!((analysis.dispatches(), share.main(), share.covered), (5, &Ok(50.0), 3));
     assert!(share.marks.contains(&Mark::Partial));
     assert!(
         notice(&analysis, NoticeCode::UnmatchedLaunches)

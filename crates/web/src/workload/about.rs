@@ -1,7 +1,7 @@
 //! What the controls are built from.
 
 use gfxprof_counters::present::parts::memory_chart_json;
-use gfxprof_counters::{Dispatch, Workload};
+use gfxprof_counters::{Dispatch, Workload, WorkloadInfo};
 use gfxprof_metrics::Table;
 use gfxprof_model::IdSet;
 use serde_json::{Map, Value, json};
@@ -11,7 +11,7 @@ use super::start::Listed;
 use super::{Start, Subject, WorkloadPages};
 
 /// The last two parts of its path: AMD's tools name the last one after the GPU.
-fn title(workload: &Workload) -> String {
+fn title(workload: &WorkloadInfo) -> String {
     let parts: Vec<_> = workload.path.iter().map(|part| part.to_string_lossy()).collect();
     parts[parts.len().saturating_sub(2)..].join("/").replace("//", "/")
 }
@@ -22,19 +22,23 @@ pub(super) fn runs(pages: &WorkloadPages) -> Value {
             Subject::Job(ranks) => Some(ranks.readable.to_string()),
             Subject::Workload(_) => None,
         };
-        json!({ "title": title(subject.workload()), "ranks": ranks, "filters": crate::filters::parameters(&filters) })
+        json!({ "title": title(&subject.info()), "ranks": ranks, "filters": crate::filters::parameters(&filters) })
     });
     runs.collect()
 }
 
-pub(super) fn everything(workload: &Workload, start: &Start) -> Value {
-    let all = |number: fn(Dispatch) -> u64| {
-        let dispatches = 0..workload.dispatch_count() as u32;
-        IdSet::from_ids(dispatches.map(|index| number(workload.dispatch(index)))).to_string()
-    };
+pub(super) fn everything(
+    workload: &WorkloadInfo,
+    single: Option<&Workload>,
+    start: &Start,
+) -> Value {
     let mut about = naming(workload, &start.listed(&workload.catalogue), 0..workload.kernels.len());
-    // A job's outline has none.
-    if workload.dispatch_count() > 0 {
+    // Several ranks keep no single dispatches.
+    if let Some(workload) = single {
+        let all = |number: fn(Dispatch) -> u64| {
+            let dispatches = 0..workload.dispatch_count() as u32;
+            IdSet::from_ids(dispatches.map(|index| number(workload.dispatch(index)))).to_string()
+        };
         about["ids"] = json!({
             "dispatch": all(|each| each.id),
             "iteration": all(|each| each.iteration.into()),
@@ -46,7 +50,7 @@ pub(super) fn everything(workload: &Workload, start: &Start) -> Value {
 
 /// Says nothing of other kernels than these, nor of any dispatch.
 pub(super) fn naming(
-    workload: &Workload,
+    workload: &WorkloadInfo,
     blocks: &[Listed],
     kernels: impl Iterator<Item = usize>,
 ) -> Value {
@@ -54,11 +58,11 @@ pub(super) fn naming(
         let name = &workload.kernels[rank];
         (rank.to_string(), json!({ "short": name.short, "full": name.full }))
     };
-    let passes = workload.passes.iter();
+
     let mut about = json!({
         "machine": workload.machine.title(),
         "system": workload.machine.describe(),
-        "passes": passes.map(|pass| json!({ "name": pass.name, "launches": pass.launches })).collect::<Value>(),
+        "passes": workload.passes,
         "memory_chart": memory_chart_json(),
     });
     about["kernels"] = kernels.map(names).collect::<Map<_, _>>().into();

@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use gfxprof_counters::present::{Explanation, RooflineChoice, Run, parts, roofline_json};
-use gfxprof_counters::{Workload, duration_row};
+use gfxprof_counters::present::{Explanation, RooflineChoice, parts, roofline_json};
+use gfxprof_counters::{WorkloadInfo, duration_row};
 use gfxprof_metrics::{Normalization, Row};
 use gfxprof_report::Report;
 use serde_json::json;
@@ -23,9 +23,8 @@ fn unit(query: &Query) -> Result<Normalization, ApiError> {
 pub fn roofline(scope: &Scope, query: &Query) -> Answer {
     let choice =
         RooflineChoice { data_type: query.parse("type")?, levels: query.parse_all("level")? };
-    let (overview, selection) = (scope.overview()?, &scope.filters);
-    let run = Run { workload: &scope.workload, selection, analysis: overview.analysis.clone() };
-    let mut answer = roofline_json(&run, &choice);
+    let overview = scope.overview()?;
+    let mut answer = roofline_json(&overview.analysis, &choice);
     answer["types"] = json!(overview.data_types());
     answer["kernel_count"] = json!(overview.kernels.len());
     json(&answer)
@@ -50,15 +49,15 @@ pub fn channels(scope: &Scope, query: &Query) -> Answer {
 
 pub fn series(scope: &Scope, query: &Query) -> Answer {
     let advice = "several ranks keep no single dispatches";
-    let selected = scope.dispatches().ok_or_else(|| ApiError::bad_request(advice))?;
+    let (workload, selected) = scope.dispatches().ok_or_else(|| ApiError::bad_request(advice))?;
     let (row, channel) = metric_row(&scope.workload, query)?;
     let limit = query.parse("points")?.unwrap_or(DEFAULT_STRETCHES).min(MOST_STRETCHES);
-    let stretches = scope.workload.across(selected, &row, channel, unit(query)?, limit)?;
-    json(&parts::stretches_json(&scope.workload, &stretches))
+    let stretches = workload.across(selected, &row, channel, unit(query)?, limit)?;
+    json(&parts::stretches_json(workload, &stretches))
 }
 
 /// The row that `metric` names by its id and, if it has one for each L2 channel, the `channel`.
-pub fn metric_row(workload: &Workload, query: &Query) -> Result<(Row, Option<u32>), ApiError> {
+pub fn metric_row(workload: &WorkloadInfo, query: &Query) -> Result<(Row, Option<u32>), ApiError> {
     let id: String = query.required("metric")?;
     let row = workload.catalogue.rows().chain([duration_row()]).find(|row| row.metric.id == id);
     let row =
@@ -69,12 +68,12 @@ pub fn metric_row(workload: &Workload, query: &Query) -> Result<(Row, Option<u32
 
 /// Over several ranks, it has the value but not its inputs.
 pub fn explain(scope: &Scope, query: &Query) -> Answer {
-    let (workload, unit) = (&*scope.workload, unit(query)?);
+    let (workload, unit) = (&scope.workload, unit(query)?);
     let (row, channel) = metric_row(workload, query)?;
     let rows = slice::from_ref(&row);
     let mut explanation = Explanation::new(&workload.catalogue, rows);
     let mut values;
-    if let Some(selected) = scope.dispatches() {
+    if let Some((workload, selected)) = scope.dispatches() {
         values = vec![workload.across(selected, &row, channel, unit, 1)?.remove(0).values];
         explanation = explanation.with_values(workload, &scope.filters, unit, &values)?;
     } else {

@@ -12,8 +12,8 @@ mod tests;
 
 use std::sync::Arc;
 
-use gfxprof_counters::Workload;
 use gfxprof_counters::present::Explanation;
+use gfxprof_counters::{Workload, WorkloadInfo};
 use gfxprof_metrics::ChoiceError;
 use gfxprof_model::Selection;
 use gfxprof_report::Report;
@@ -35,11 +35,10 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// A job's outline stands for it.
-    fn workload(&self) -> &Arc<Workload> {
+    fn info(&self) -> WorkloadInfo {
         match self {
-            Self::Workload(workload) => workload,
-            Self::Job(ranks) => &ranks.outline,
+            Self::Workload(workload) => workload.info(),
+            Self::Job(ranks) => ranks.info.clone(),
         }
     }
 
@@ -73,7 +72,7 @@ impl WorkloadPages {
 
     pub fn into_input(self, title: String) -> Result<Input, ChoiceError> {
         let (subject, filters) = &self.runs[self.shown()];
-        let start = self.start.parameters(&subject.workload().catalogue)?;
+        let start = self.start.parameters(&subject.info().catalogue)?;
         let preset = [parameters(self.shown(), filters), self.baseline(), start].concat();
         Ok(Input { kind: "workload", title, preset, api: Box::new(self) })
     }
@@ -101,9 +100,9 @@ impl WorkloadPages {
         self.scopes.get(parameters(run, filters), || Scope::new(&self.runs[run].0, filters))
     }
 
-    fn workload(&self, run: usize, filters: &Selection) -> Result<Arc<Workload>, ApiError> {
+    fn info(&self, run: usize, filters: &Selection) -> Result<WorkloadInfo, ApiError> {
         let subject = &self.runs[run].0;
-        Ok(subject.single(filters)?.unwrap_or_else(|| subject.workload().clone()))
+        Ok(subject.single(filters)?.map_or_else(|| subject.info(), |workload| workload.info()))
     }
 }
 
@@ -113,9 +112,12 @@ impl Api for WorkloadPages {
         let scope = || self.scope(run, &filters);
         match route {
             "runs" => json(&about::runs(self)),
-            "about" => json(&about::everything(&*self.workload(run, &filters)?, &self.start)),
+            "about" => {
+                let single = self.runs[run].0.single(&filters)?;
+                json(&about::everything(&self.info(run, &filters)?, single.as_deref(), &self.start))
+            }
             "definition" => {
-                let workload = self.workload(run, &filters)?;
+                let workload = self.info(run, &filters)?;
                 let (row, _) = answers::metric_row(&workload, query)?;
                 json(&Explanation::new(&workload.catalogue, &[row]).json())
             }

@@ -56,10 +56,10 @@ fn kernel_json((kernel, verdict): (&KernelStats, &Verdict)) -> KernelJson {
 
 impl Overview {
     pub fn new(mut analysis: Analysis) -> Self {
-        let Analysis { kernels, metrics, selected, diagnosis, .. } = &mut analysis;
+        let Analysis { kernels, metrics, diagnosis, .. } = &mut analysis;
         let Diagnosis { verdicts, findings, roofline } = diagnosis;
         roofline.kernels.truncate(PLOTTED_KERNELS);
-        *selected = Vec::new();
+
         let is_light = |metric: &MetricValues| metric.row.block == SPEED_OF_LIGHT;
         Self {
             kernels: take(kernels),

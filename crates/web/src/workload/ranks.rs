@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use gfxprof_base::Progress;
-use gfxprof_counters::job::{Job, JobRequest};
-use gfxprof_counters::{Analysis, MetricValues, Request, Workload};
+use gfxprof_counters::job::Job;
+use gfxprof_counters::{Analysis, MetricValues, Request, Workload, WorkloadInfo};
 use gfxprof_metrics::Normalization;
 use gfxprof_model::{IdSet, Selection};
 
@@ -19,8 +19,8 @@ const RANKS_KEPT: usize = 2;
 pub struct Ranks {
     job: Job,
     /// The command line's.
-    first: JobRequest,
-    pub(super) outline: Arc<Workload>,
+    first: Request,
+    pub(super) info: WorkloadInfo,
     /// Those that the command line's analysis has read.
     pub(super) readable: IdSet,
     analyses: Recent<(Parameters, Normalization), JobValues>,
@@ -41,30 +41,30 @@ impl JobValues {
 
 impl Ranks {
     /// The analysis that the page opens on.
-    pub fn request(filters: &Selection, start: &Start) -> JobRequest {
-        let analysis = Request {
+    pub fn request(filters: &Selection, start: &Start) -> Request {
+        Request {
             selection: filters.clone(),
             blocks: [&["all".into()], &start.blocks[..]].concat(),
             normalization: start.normalization,
             spread: true,
             ..Request::default()
-        };
-        JobRequest { analysis, listed: 0 }
+        }
     }
 
     /// Takes what [`Job::analyze`] gave for [`Self::request`].
-    pub fn new(job: Job, first: JobRequest, (outline, analysis): (Workload, Analysis)) -> Self {
+    pub fn new(job: Job, first: Request, analysis: Analysis) -> Self {
         let ranks = analysis.job.iter().flat_map(|job| &job.ranks);
         let readable = IdSet::from_ids(ranks.map(|rank| rank.rank.into()));
-        let filters = first.analysis.selection.clone();
-        let key = (crate::filters::parameters(&filters), first.analysis.normalization);
+        let filters = first.selection.clone();
+        let key = (crate::filters::parameters(&filters), first.normalization);
+        let info = analysis.workload.clone();
         let analyses = Recent::new(ANALYSES_KEPT).with(key, JobValues::new(analysis));
-        let (outline, open) = (outline.into(), Recent::new(RANKS_KEPT));
-        Self { job, first, outline, readable, analyses, open }
+        let open = Recent::new(RANKS_KEPT);
+        Self { job, first, info, readable, analyses, open }
     }
 
     pub(super) fn normalization(&self) -> Normalization {
-        self.first.analysis.normalization
+        self.first.normalization
     }
 
     pub(super) fn analysis(
@@ -74,10 +74,10 @@ impl Ranks {
     ) -> Result<Arc<JobValues>, ApiError> {
         self.analyses.get((crate::filters::parameters(&filters), normalization), || {
             let selection = filters.clone();
-            let analysis = Request { selection, normalization, ..self.first.analysis.clone() };
-            let request = JobRequest { analysis, listed: 0 };
+            let request = Request { selection, normalization, ..self.first.clone() };
+
             let (_, whole) = self.job.analyze(&request, None, &Progress::default())?;
-            Ok(JobValues::new(whole.expect("without shards, all ranks are read").1))
+            Ok(JobValues::new(whole.expect("without shards, all ranks are read")))
         })
     }
 
@@ -88,7 +88,7 @@ impl Ranks {
                 self.analysis(&Selection { ranks, ..Selection::default() }, self.normalization())
                     .map_err(|error| ApiError::refused(Some("rank"), error))?;
             }
-            let (kernels, blocks) = (&self.outline.kernels, WorkloadPages::blocks());
+            let (kernels, blocks) = (&self.info.kernels, WorkloadPages::blocks());
             Ok(self.job.rank(rank, kernels, &blocks, true, &Progress::default())?)
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gfxprof_counters::{Workload, duration_row};
+use gfxprof_counters::{WorkloadInfo, duration_row};
 use gfxprof_model::{IdSet, KernelPattern, Selection};
 use serde::Serialize;
 use serde_json::json;
@@ -50,7 +50,7 @@ pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
         }
         let of = parameters(run, &Selection::default());
         let define = |id: &String| request("definition", &of, &[("metric", id)]);
-        saved.extend(answer(metric_ids(pages, subject.workload()).iter().map(define).collect())?);
+        saved.extend(answer(metric_ids(pages, &subject.info()).iter().map(define).collect())?);
     }
     saved.push(("runs".into(), json(&runs)?));
     Ok(saved)
@@ -131,7 +131,7 @@ fn requests(
             requests.push(request("comparison", &compared, &[number]));
         }
     }
-    let Some(dispatches) = scope.dispatches() else { return Ok(requests) };
+    let Some((_, dispatches)) = scope.dispatches() else { return Ok(requests) };
     requests.push(request("series", &normalized, &[("metric", &duration_row().metric.id)]));
     if position < EXPLAINED_SELECTIONS && dispatches.len() <= MOST_EXPLAINED_DISPATCHES {
         let explain = |id: &String| request("explain", &normalized, &[("metric", id)]);
@@ -140,12 +140,12 @@ fn requests(
     Ok(requests)
 }
 
-fn blocks(pages: &WorkloadPages, workload: &Workload) -> impl Iterator<Item = Listed> {
+fn blocks(pages: &WorkloadPages, workload: &WorkloadInfo) -> impl Iterator<Item = Listed> {
     let listed = pages.start.listed(&workload.catalogue).into_iter();
     listed.filter(|block| !block.is_in_parts() || block.rows() <= MOST_ROWS)
 }
 
-fn metric_ids(pages: &WorkloadPages, workload: &Workload) -> BTreeSet<String> {
+fn metric_ids(pages: &WorkloadPages, workload: &WorkloadInfo) -> BTreeSet<String> {
     let tables = blocks(pages, workload).flat_map(|block| block.tables);
     let metrics = tables.flat_map(|(_, table)| table.metrics).chain([duration_row().metric]);
     metrics.map(|metric| metric.id.clone()).collect()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gfxprof_base::Progress;
-use gfxprof_counters::{MetricValues, Request, Workload, duration_row};
+use gfxprof_counters::{MetricValues, Request, Workload, WorkloadInfo, duration_row};
 use gfxprof_metrics::block::{SPEED_OF_LIGHT, TOP_STATS};
 use gfxprof_metrics::{Normalization, Row};
 use gfxprof_model::{SelectError, Selection};
@@ -14,7 +14,7 @@ use super::{Ranks, Subject};
 use crate::{ApiError, Recent};
 
 pub(super) struct Scope {
-    pub workload: Arc<Workload>,
+    pub workload: WorkloadInfo,
     pub filters: Selection,
     data: Data,
     /// A baseline is set against one selection after another.
@@ -23,49 +23,48 @@ pub(super) struct Scope {
 
 enum Data {
     /// Some dispatches of the workload, never none.
-    Dispatches(Vec<u32>, Recent<(), Overview>),
-    /// Several ranks; the workload is their outline.
+    Dispatches(Arc<Workload>, Vec<u32>, Recent<(), Overview>),
+    /// Several ranks.
     Job(Arc<Ranks>, Arc<Overview>),
 }
 
 impl Scope {
     pub fn new(subject: &Subject, filters: &Selection) -> Result<Self, ApiError> {
-        let single = subject.single(filters)?;
-        let workload = single.clone().unwrap_or_else(|| subject.workload().clone());
-        let data = match subject {
-            Subject::Job(ranks) if single.is_none() => {
-                let values = ranks.analysis(filters, ranks.normalization())?;
-                Data::Job(ranks.clone(), values.overview.clone())
+        let (workload, data) = match (subject.single(filters)?, subject) {
+            (Some(workload), _) => {
+                let selected =
+                    workload.select(filters).map_err(|error| refusal(&workload, filters, error))?;
+                (workload.info(), Data::Dispatches(workload, selected, Recent::new(1)))
             }
-            _ => {
-                let selected = workload.select(&filters);
-                let refuse = |error| refusal(&workload, &filters, error);
-                Data::Dispatches(selected.map_err(refuse)?, Recent::new(1))
+            (None, Subject::Job(ranks)) => {
+                let overview = ranks.analysis(filters, ranks.normalization())?.overview.clone();
+                (overview.analysis.workload.clone(), Data::Job(ranks.clone(), overview))
             }
+            (None, Subject::Workload(_)) => unreachable!("a workload is single"),
         };
         Ok(Self { workload, filters: filters.clone(), data, compared: Recent::new(1) })
     }
 
     /// Several ranks keep only totals.
-    pub fn dispatches(&self) -> Option<&[u32]> {
+    pub fn dispatches(&self) -> Option<(&Workload, &[u32])> {
         match &self.data {
-            Data::Dispatches(selected, _) => Some(selected),
+            Data::Dispatches(workload, selected, _) => Some((workload, selected)),
             Data::Job(..) => None,
         }
     }
 
     pub fn describe(&self) -> Value {
         let (dispatches, all, ranks, notices) = match &self.data {
-            Data::Dispatches(selected, _) => {
-                let notices = self.workload.notices_for(selected);
-                (selected.len(), self.workload.dispatch_count(), None, notices)
+            Data::Dispatches(workload, selected, _) => {
+                let notices = workload.notices_for(selected);
+                (selected.len(), workload.dispatch_count(), None, notices)
             }
             Data::Job(_, overview) => {
                 let job = overview.analysis.job.as_ref().expect("it is the analysis of a job");
                 let notices = overview.analysis.notices.clone();
                 (
                     overview.kernels.iter().map(|kernel| kernel.calls).sum(),
-                    job.all_dispatches,
+                    self.workload.dispatches,
                     Some(job.ranks.len()),
                     notices,
                 )
@@ -84,14 +83,14 @@ impl Scope {
     pub fn overview(&self) -> Result<Arc<Overview>, ApiError> {
         match &self.data {
             Data::Job(_, overview) => Ok(overview.clone()),
-            Data::Dispatches(_, overview) => overview.get((), || {
+            Data::Dispatches(workload, _, overview) => overview.get((), || {
                 // Verdicts and speed-of-light read nearly the same counters, so one pass gives both.
                 let blocks = &self.workload.catalogue.blocks;
                 let has_light = blocks.iter().any(|block| block.number == SPEED_OF_LIGHT);
                 let blocks = vec![if has_light { SPEED_OF_LIGHT } else { TOP_STATS }.to_string()];
                 let selection = self.filters.clone();
                 let request = Request { selection, blocks, ..Request::default() };
-                Ok(Overview::new(self.workload.analyze(&request, &Progress::default())?))
+                Ok(Overview::new(workload.analyze(&request, &Progress::default())?))
             }),
         }
     }
@@ -117,8 +116,8 @@ impl Scope {
         spread: bool,
     ) -> Result<Vec<MetricValues>, ApiError> {
         match &self.data {
-            Data::Dispatches(selected, _) => {
-                Ok(self.workload.metrics(selected, rows, unit, spread)?)
+            Data::Dispatches(workload, selected, _) => {
+                Ok(workload.metrics(selected, rows, unit, spread)?)
             }
             Data::Job(ranks, _) => {
                 let all = ranks.analysis(&self.filters, unit)?;

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use gfxprof_base::Progress;
-use gfxprof_counters::present::{AnalysisReport, Contents, Run};
+use gfxprof_counters::present::{AnalysisReport, Contents};
 use gfxprof_counters::{OpenOptions, Request, Source};
 use gfxprof_metrics::Normalization;
 use gfxprof_model::Selection;
@@ -35,7 +35,8 @@ fn kernel(rank: &str) -> Selection {
 #[test]
 fn metrics_are_those_of_analyze() {
     let pages = whole();
-    let (workload, selection) = (&**pages.runs[0].0.workload(), kernel("1"));
+    let (workload, selection) =
+        (pages.runs[0].0.single(&Selection::default()).unwrap().unwrap(), kernel("1"));
     let request = Request {
         selection: selection.clone(),
         blocks: vec!["17".into()],
@@ -43,10 +44,7 @@ fn metrics_are_those_of_analyze() {
         ..Request::default()
     };
     let analysis = workload.analyze(&request, &Progress::default()).unwrap();
-    let report = AnalysisReport {
-        runs: vec![Run { workload, selection: &selection, analysis }],
-        contents: Contents::default(),
-    };
+    let report = AnalysisReport { runs: vec![analysis], contents: Contents::default() };
     let expected: Value = serde_json::from_slice(&json(&report.json()).unwrap()).unwrap();
     let values = |metrics: &Value| {
         metrics
@@ -84,7 +82,7 @@ fn a_refusal_names_the_field_at_fault() {
     ] {
         assert_eq!(refusal(request).0, field, "{request}");
     }
-    let first = pages.runs[0].0.workload().dispatch(0).id;
+    let first = pages.runs[0].0.single(&Selection::default()).unwrap().unwrap().dispatch(0).id;
     let (field, message) = refusal(&format!("selection?dispatch={first}&iteration=2"));
     assert!(field.is_none() && message.starts_with("nothing is selected"));
 }

@@ -29,7 +29,7 @@ fn every_metric_of_every_kernel_is_possible_and_has_its_counters() {
     for gpu in [Gpu::Mi200, Gpu::Mi300x] {
         for layout in [Layout::Wide, Layout::Long, Layout::Gzip] {
             let analysis = analyze(&Spec { gpu, layout, dispatches: 5, ..Spec::default() });
-            assert_eq!((analysis.selected.len(), analysis.per_kernel.count()), (5, 5));
+            assert_eq!((analysis.dispatches(), analysis.per_kernel.count()), (5, 5));
             assert!(analysis.notices.is_empty(), "{gpu:?} {layout:?}: {:?}", analysis.notices);
             let mut faults = Vec::new();
             for metric in (0..5).flat_map(|kernel| analysis.per_kernel.get(kernel).unwrap()) {

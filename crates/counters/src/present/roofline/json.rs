@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Plot, RooflineChoice, Series};
-use crate::Ceiling;
-use crate::present::Run;
+use crate::{Analysis, Ceiling};
 
-pub fn roofline_json(run: &Run, choice: &RooflineChoice) -> Value {
-    let plot = Plot::new(run, choice, usize::MAX);
+pub fn roofline_json(analysis: &Analysis, choice: &RooflineChoice) -> Value {
+    let plot = Plot::new(analysis, choice, usize::MAX);
     let kernel = |series: &Series| {
         let nearest = plot.nearest_ceiling(series);
         json!({
@@ -29,6 +28,6 @@ pub fn roofline_json(run: &Run, choice: &RooflineChoice) -> Value {
         "bandwidths": plot.bandwidths.iter().map(ceiling).collect::<Value>(),
         "rates": plot.rates.iter().map(ceiling).collect::<Value>(),
         "decades": plot.decades(),
-        "uncounted": run.analysis.diagnosis.roofline.uncounted,
+        "uncounted": analysis.diagnosis.roofline.uncounted,
     })
 }

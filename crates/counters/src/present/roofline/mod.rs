@@ -8,7 +8,8 @@ use gfxprof_report::{Cell, Item, Section, Table};
 pub use json::roofline_json;
 pub use svg::roofline_svg;
 
-use super::{Contents, Run};
+use super::Contents;
+use crate::Analysis;
 use crate::{Ceiling, DataType, KernelRoofline, Level, Origin, Point};
 
 /// Each has a sign of its own in the text plot.
@@ -46,8 +47,8 @@ struct Plot<'a> {
 }
 
 impl<'a> Plot<'a> {
-    fn new(run: &'a Run, choice: &RooflineChoice, kernels: usize) -> Self {
-        let roofline = &run.analysis.diagnosis.roofline;
+    fn new(analysis: &'a Analysis, choice: &RooflineChoice, kernels: usize) -> Self {
+        let roofline = &analysis.diagnosis.roofline;
         let shows = |level: Level| choice.levels.is_empty() || choice.levels.contains(&level);
         let series = |kernel: &'a KernelRoofline| {
             let data_type = choice.data_type.or(kernel.points.first().map(|point| point.data_type));
@@ -57,7 +58,7 @@ impl<'a> Plot<'a> {
                 .filter(|point| Some(point.data_type) == data_type && shows(point.level));
             Series {
                 kernel,
-                name: &run.workload.kernels[kernel.rank].short,
+                name: &analysis.workload.kernels[kernel.rank].short,
                 points: points.copied().collect(),
             }
         };
@@ -146,8 +147,12 @@ impl Ceiling {
     }
 }
 
-pub(super) fn section(run: &Run, choice: &RooflineChoice, contents: &Contents) -> Section {
-    let plot = Plot::new(run, choice, contents.kernels.max(PLOTTED_KERNELS));
+pub(super) fn section(
+    analysis: &Analysis,
+    choice: &RooflineChoice,
+    contents: &Contents,
+) -> Section {
+    let plot = Plot::new(analysis, choice, contents.kernels.max(PLOTTED_KERNELS));
     let levels: Vec<Level> = Level::ALL
         .into_iter()
         .filter(|&level| plot.points().any(|point| point.level == level))
@@ -203,7 +208,7 @@ pub(super) fn section(run: &Run, choice: &RooflineChoice, contents: &Contents) -
     };
     let ceilings = Table::new("Ceilings", ["Name", "Unit", "Value", "From", "Data sheet"])
         .with_rows(plot.bandwidths.iter().chain(&plot.rates).map(ceiling));
-    let uncounted = &run.analysis.diagnosis.roofline.uncounted;
+    let uncounted = &analysis.diagnosis.roofline.uncounted;
     let uncounted = (!uncounted.is_empty() && plot.points().next().is_some()).then(|| {
         Item::Paragraph(format!("Not collected, and so not counted: {}.", uncounted.join(", ")))
     });

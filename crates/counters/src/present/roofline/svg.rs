@@ -3,8 +3,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::{PLOTTED_KERNELS, Plot, RooflineChoice};
-use crate::Level;
-use crate::present::Run;
+use crate::{Analysis, Level};
 
 const SIZE: (u32, u32) = (1200, 640);
 const LEGEND_WIDTH: u32 = 400;
@@ -19,8 +18,8 @@ const COLOURS: [RGBColor; PLOTTED_KERNELS] = [
 ];
 
 /// The top kernels at every chosen level. An error says why there is nothing to draw.
-pub fn roofline_svg(run: &Run, choice: &RooflineChoice) -> Result<String, String> {
-    let plot = Plot::new(run, choice, PLOTTED_KERNELS);
+pub fn roofline_svg(analysis: &Analysis, choice: &RooflineChoice) -> Result<String, String> {
+    let plot = Plot::new(analysis, choice, PLOTTED_KERNELS);
     let Some(decades) = plot.decades() else {
         let reason = plot.series.iter().find_map(|series| series.kernel.left_out.as_deref());
         return Err(format!(
@@ -29,7 +28,7 @@ pub fn roofline_svg(run: &Run, choice: &RooflineChoice) -> Result<String, String
         ));
     };
     let mut svg = String::new();
-    draw(&plot, decades, &format!("Roofline: {}", run.workload.machine.title()), &mut svg)
+    draw(&plot, decades, &format!("Roofline: {}", analysis.workload.machine.title()), &mut svg)
         .map_err(|error| error.to_string())?;
     Ok(svg)
 }

@@ -124,3 +124,112 @@ fn formats_that_can_be_read_give_the_kernels_back() {
         }
     }
 }
+
+/// A PyTorch trace of one rank: a launch with its kernel, and a kernel without a launch.
+fn write_torch_trace(folder: &Path, rank: u32) {
+    let kernel = |name, ts, args| json!({"ph": "X", "cat": "kernel", "name": name, "pid": 3, "tid": 0, "ts": ts, "dur": 5, "args": args});
+    let trace = json!({
+        "schemaVersion": 1,
+        "distributedInfo": {"rank": rank},
+        "host_name": "node",
+        "deviceProperties": [{"id": 3, "name": "MI300X"}],
+        "traceEvents": [
+            {"ph": "X", "cat": "cuda_runtime", "name": "hipLaunchKernel", "pid": 70, "tid": 70, "ts": 1, "dur": 1, "args": {"correlation": 8}},
+            kernel(format!("launched_{rank}"), 10, json!({"device": 3, "correlation": 8})),
+            kernel(format!("orphan_{rank}"), 20, json!({"device": 3})),
+        ],
+    });
+    fs::write(folder.join(format!("trace-{}.json", 9 - rank)), trace.to_string()).unwrap();
+}
+
+fn summary(folder: &Path, flags: &str) -> Value {
+    let arguments =
+        ["summary", "--output-format", "json", "-i"].into_iter().chain(flags.split(' '));
+    serde_json::from_str(&run_in(folder, &arguments.collect::<Vec<_>>()).text()).unwrap()
+}
+
+fn fields(list: &Value, keys: &[&str]) -> Value {
+    let row = |item: &Value| Value::from_iter(keys.iter().map(|key| item[key].clone()));
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn what_a_trace_lacks_is_absent_and_not_zero() {
+    let folder = tempdir().unwrap();
+    write_torch_trace(folder.path(), 0);
+    convert_in(folder.path(), "trace-9.json", "-f csv chrome").text();
+    let cells = |name| column(&folder.path().join("out_kernel_trace.csv"), name);
+    for name in ["Kernel_Id", "Thread_Id", "Grid_Size_X", "Workgroup_Size_Z"] {
+        assert_eq!(cells(name), ["", ""], "{name}");
+    }
+    assert_eq!(cells("Correlation_Id"), ["8", ""]);
+    assert_eq!(cells("Stream_Id"), ["0", "0"]);
+    let chrome = fs::read_to_string(folder.path().join("out_results.json")).unwrap();
+    assert_eq!(chrome.matches("\"correlation\"").count(), 2);
+}
+
+#[test]
+fn ranks_gpus_and_dispatch_ids_select_the_same_after_a_conversion() {
+    let source = tempdir().unwrap();
+    write_torch_trace(source.path(), 2);
+    write_torch_trace(source.path(), 5);
+    for format in ["chrome", "rocpd"] {
+        let folder = tempdir().unwrap();
+        convert_in(folder.path(), source.path().to_str().unwrap(), &format!("-f {format}")).text();
+        let whole = summary(folder.path(), ".");
+        assert_eq!(
+            fields(&whole["ranks"], &["rank", "pid"]),
+            json!([[2, 70], [5, 70]]),
+            "{format}"
+        );
+        assert_eq!(
+            fields(&whole["gpus"], &["id", "name"]),
+            json!([[3, "MI300X"], [3, "MI300X"]]),
+            "{format}"
+        );
+        let chosen = summary(folder.path(), ". --rank 5 --gpu-id 3 --dispatch 2 --iteration 1");
+        assert_eq!(
+            fields(&chosen["kernels"], &["name", "calls"]),
+            json!([["orphan_5", 1]]),
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn a_copy_that_touches_no_gpu_makes_none_out_of_its_pid() {
+    // As version 0.1.0 wrote it, without `process_info`.
+    let trace = json!({"schemaVersion": 1, "traceEvents": [
+        {"ph": "M", "name": "trace_writer", "pid": 0, "tid": 0, "args": {"name": "gfxprof"}},
+        {"ph": "X", "cat": "kernel", "name": "k", "pid": 1, "tid": 1, "ts": 1, "dur": 2, "args": {"correlation": 0, "device": 1}},
+        {"ph": "X", "cat": "gpu_memcpy", "name": "MEMORY_COPY_DEVICE_TO_HOST", "pid": 700, "tid": 0, "ts": 5, "dur": 4, "args": {"correlation": 0}},
+        {"ph": "M", "name": "process_name", "pid": 1, "tid": 0, "args": {"name": "app (pid 700)"}},
+        {"ph": "M", "name": "process_name", "pid": 700, "tid": 0, "args": {"name": "app (pid 700)"}},
+    ]});
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("old.json"), trace.to_string()).unwrap();
+    convert_in(folder.path(), "old.json", "-f chrome").text();
+    for file in ["old.json", "out_results.json"] {
+        assert_eq!(
+            fields(&summary(folder.path(), file)["gpus"], &["id", "busy_ns"]),
+            json!([[1, 2000]]),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_notice_counts_the_events_that_a_format_has_no_place_for() {
+    let reading = |ts| json!({"ph": "C", "name": "power", "pid": 1, "tid": 0, "ts": ts, "args": {"value": 300}});
+    let trace = json!({"schemaVersion": 1, "traceEvents": [
+        {"ph": "M", "name": "trace_writer", "pid": 0, "tid": 0, "args": {"name": "gfxprof"}},
+        {"ph": "X", "cat": "kernel", "name": "k", "pid": 1, "tid": 1, "ts": 1, "dur": 2},
+        reading(1),
+        reading(2),
+    ]});
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("sampled.json"), trace.to_string()).unwrap();
+    let notices = convert_in(folder.path(), "sampled.json", "-f csv parquet").stderr;
+    assert_eq!(notices.matches("has no place for").count(), 1, "{notices}");
+    assert!(notices.contains("CSV has no place for 2 readings of sampled quantities"), "{notices}");
+}

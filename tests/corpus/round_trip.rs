@@ -1,4 +1,4 @@
-//! The rocpd files that gfxprof writes, against their sources and against AMD's own files.
+//! The files that gfxprof writes, against their sources and against AMD's own files.
 
 use std::path::{Path, PathBuf};
 
@@ -8,8 +8,9 @@ use gfxprof_model::{Bound, Selection, Span, Wants, Window};
 use gfxprof_sql::{Needs, TraceDatabase};
 use rusqlite::Connection;
 use rusqlite::types::Value;
+use serde_json::json;
 
-use crate::corpus;
+use crate::{corpus, gfxprof};
 
 const DATABASES: [&str; 3] =
     ["rocpd/llamacpp-r9700", "rocpd/sys-transpose-mi308x", "rocpd/sys-transpose-w7800"];
@@ -189,4 +190,64 @@ fn a_view_has_the_same_rows_when_only_its_tables_are_written_and_each_process_is
             assert!(rows(&part, &sql) == rows(&whole, &sql), "{view}");
         }
     }
+}
+
+/// All that `--rank`, `--gpu-id`, `-d`, `-k` and `--iteration` go by, for each dispatch.
+fn identities(path: &Path) -> Vec<(u32, u64, u64, String, u64, u64)> {
+    let (trace, mut dispatches) = (open(path.to_owned()), Vec::new());
+    let wants = Wants { dispatches: true, ..Wants::default() };
+    let scanned = trace.scan(wants, &Progress::default(), |batch| {
+        dispatches.extend_from_slice(&batch.dispatches);
+        Ok(())
+    });
+    scanned.unwrap();
+    let (ranks, dictionary) = (trace.process_ranks(), &trace.dictionary);
+    let mut identities = Vec::from_iter(dispatches.iter().map(|dispatch| {
+        let (rank, gpu) =
+            (ranks[usize::from(dispatch.process)].rank, dictionary.agents[dispatch.agent].number);
+        let name = dictionary.kernel_name(dispatch.kernel).to_owned();
+        (rank, gpu, dispatch.id, name, dispatch.span.start, dispatch.span.end)
+    }));
+    identities.sort();
+    identities
+}
+
+/// What `summary` says of the GPUs, and its findings.
+fn conclusions(path: &Path) -> serde_json::Value {
+    let output =
+        gfxprof().args(["summary", "--output-format", "json", "-i"]).arg(path).output().unwrap();
+    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let gpus = summary["gpus"].as_array().unwrap().iter();
+    let keys = ["id", "name", "busy_ns", "idle_ns", "idle_before_launch_ns", "launch_latency"];
+    let gpus = Vec::from_iter(gpus.map(|gpu| keys.map(|key| &gpu[key])));
+    json!({ "gpus": gpus, "findings": summary["findings"] })
+}
+
+fn passes_bubbles(path: &Path) -> bool {
+    gfxprof().args(["bubbles", "-i"]).arg(path).output().unwrap().status.success()
+}
+
+#[test]
+fn a_conversion_changes_no_dispatch_identity_and_no_conclusion() {
+    let folders = ["rocpd", "rpd", "torch", "trace-csv", "trace-json"];
+    let traces = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
+    let mut differences = Vec::new();
+    for source in traces.map(|entry| entry.unwrap().path()) {
+        let expected = (identities(&source), conclusions(&source), passes_bubbles(&source));
+        for format in ["chrome"] {
+            let folder = tempfile::tempdir().unwrap();
+            let mut convert = gfxprof();
+            convert.args(["convert", "-f", format, "-i"]).arg(&source).arg("-d").arg(folder.path());
+            assert!(convert.output().unwrap().status.success(), "{source:?} to {format}");
+            let same = [
+                ("dispatches", identities(folder.path()) == expected.0),
+                ("summary", conclusions(folder.path()) == expected.1),
+                ("bubbles", passes_bubbles(folder.path()) == expected.2),
+            ];
+            for (what, _) in same.iter().filter(|(_, is_same)| !is_same) {
+                differences.push(format!("{what} of {source:?} through {format}"));
+            }
+        }
+    }
+    assert_eq!(differences, [""; 0]);
 }

@@ -1,12 +1,15 @@
 //! One scan of a trace feeds every format.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gfxprof_base::{Drafts, NoticeCode, Progress};
+use gfxprof_base::{Drafts, NoticeCode, Progress, counted};
 use gfxprof_import::{Result, Trace};
-use gfxprof_model::{Agent, AgentId, AgentKind, Batch, Dictionary, Wants};
+use gfxprof_model::{Dictionary, EventKind, Wants};
 
+use crate::options::Options;
 use crate::rename::Renames;
+use crate::writer::{Context, Writer};
 use crate::{Environment, chrome, csv, parquet, perfetto, write_rocpd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,97 +21,36 @@ pub enum Format {
     Rocpd,
 }
 
-/// Which of its numbers an agent goes by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum AgentIndex {
-    Absolute,
-    #[default]
-    Relative,
-    TypeRelative,
-}
-
-impl AgentIndex {
-    pub(crate) fn number(self, agent: &Agent) -> u64 {
+impl Format {
+    /// The kinds of event that it has a place for. A notice counts the others.
+    fn kinds(self) -> &'static [EventKind] {
+        use EventKind::*;
         match self {
-            Self::Absolute => agent.absolute_index,
-            Self::Relative => agent.number,
-            Self::TypeRelative => agent.type_index,
-        }
-    }
-
-    /// As rocprofv3 spells it: `Agent 4` or `GPU 0`.
-    pub(crate) fn label(self, agent: &Agent) -> String {
-        let kind = if self == Self::TypeRelative { kind_label(agent.kind) } else { "Agent" };
-        format!("{kind} {}", self.number(agent))
-    }
-}
-
-pub(crate) fn kind_label(kind: AgentKind) -> &'static str {
-    match kind {
-        AgentKind::Gpu => "GPU",
-        AgentKind::Cpu => "CPU",
-        AgentKind::Other => "UNK",
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Names each kernel after the innermost marker around its launch.
-    pub kernel_rename: bool,
-    pub agent_index: AgentIndex,
-    /// Timelines get a track for each hardware queue, even where streams are known.
-    pub group_by_queue: bool,
-}
-
-/// What every writer is given.
-#[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
-    pub trace: &'a Trace,
-    pub dictionary: &'a Dictionary,
-    pub options: &'a Options,
-    prefix: &'a Path,
-    renames: Option<&'a Renames>,
-    pub progress: &'a Progress,
-}
-
-impl Job<'_> {
-    /// The prefix, an underscore and `ending`.
-    pub fn path(&self, ending: &str) -> PathBuf {
-        let mut path = self.prefix.as_os_str().to_owned();
-        path.push(format!("_{ending}"));
-        path.into()
-    }
-
-    /// An empty table gets no file, so an older file of its name would pass for part of this trace.
-    fn note_leftovers(&self, endings: impl IntoIterator<Item = String>, written: &[PathBuf]) {
-        for path in endings.into_iter().map(|ending| self.path(&ending)) {
-            if path.exists() && !written.contains(&path) {
-                let message =
-                    format!("{} was already there and is no part of this output.", path.display());
-                self.dictionary.notice(NoticeCode::LeftoverFile, message);
+            Self::Csv => &[Dispatch, Region, Copy, Allocation],
+            Self::Perfetto | Self::Chrome | Self::Parquet | Self::Rocpd => {
+                &[Dispatch, Region, Copy, Allocation, Sample]
             }
         }
     }
 
-    pub fn agent_number(&self, agent: Option<AgentId>) -> Option<u64> {
-        agent.map(|agent| self.options.agent_index.number(&self.dictionary.agents[agent]))
-    }
-
-    pub fn scan(
-        &self,
-        wants: Wants,
-        consume: impl FnMut(&Batch) -> Result<()> + Send,
-    ) -> Result<()> {
-        match self.renames {
-            Some(renames) => renames.scan(self.trace, wants, self.progress, consume),
-            None => self.trace.scan(wants, self.progress, consume),
+    fn note_left_out(self, counts: &BTreeMap<EventKind, usize>, dictionary: &Dictionary) {
+        let (code, name) = match self {
+            Self::Csv => (NoticeCode::CsvLeftOut, "rocprofv3's CSV"),
+            Self::Perfetto => (NoticeCode::RecordsUnread, "The Perfetto trace"),
+            Self::Chrome => (NoticeCode::RecordsUnread, "Chrome JSON"),
+            Self::Parquet => (NoticeCode::RecordsUnread, "The Parquet output"),
+            Self::Rocpd => (NoticeCode::RecordsUnread, "The rocpd database"),
+        };
+        for (kind, &count) in counts {
+            if count > 0 && !self.kinds().contains(kind) {
+                let (one, many) = kind.nouns();
+                dictionary.notice(
+                    code,
+                    format!("{name} has no place for {}.", counted(count, one, many)),
+                );
+            }
         }
     }
-}
-
-pub(crate) trait Writer: Send {
-    fn write(&mut self, batch: &Batch, drafts: &mut Drafts) -> Result<()>;
-    fn finish(self: Box<Self>, drafts: &mut Drafts) -> Result<()>;
 }
 
 /// Writes `trace` in each format, to files whose names start with `prefix`, and returns their paths.
@@ -126,28 +68,34 @@ pub fn convert(
     formats.dedup();
     let renames = options.kernel_rename.then(|| Renames::find(trace, progress)).transpose()?;
     let dictionary = &trace.dictionary;
-    let job = Job { trace, dictionary, options, prefix, renames: renames.as_ref(), progress };
+    let context =
+        Context { trace, dictionary, options, prefix, renames: renames.as_ref(), progress };
     let mut drafts = Drafts::default();
 
     let mut writers: Vec<Box<dyn Writer + '_>> = Vec::new();
     for format in &formats {
         match format {
-            Format::Csv => writers.push(Box::new(csv::CsvSets::new(job))),
-            Format::Perfetto => writers.push(Box::new(perfetto::Perfetto::new(job, &mut drafts)?)),
-            Format::Chrome => writers.push(Box::new(chrome::Chrome::new(job, &mut drafts)?)),
-            Format::Parquet => writers.push(Box::new(parquet::Tables::new(job))),
-            Format::Rocpd => write_database(job, &mut drafts)?,
+            Format::Csv => writers.push(Box::new(csv::CsvSets::new(context))),
+            Format::Perfetto => {
+                writers.push(Box::new(perfetto::Perfetto::new(context, &mut drafts)?))
+            }
+            Format::Chrome => writers.push(Box::new(chrome::Chrome::new(context, &mut drafts)?)),
+            Format::Parquet => writers.push(Box::new(parquet::Tables::new(context))),
+            Format::Rocpd => write_database(context, &mut drafts)?,
         }
     }
-    if !writers.is_empty() {
+    // A database is written by a scan of its own, which counts nothing.
+    let holds_all = |format: &Format| format.kinds().len() == EventKind::ALL.len();
+    if !writers.is_empty() || !formats.iter().all(holds_all) {
         let arguments = formats.iter().any(|format| !matches!(format, Format::Csv | Format::Rocpd));
-        let mut events = 0;
-        job.scan(Wants { arguments, ..Wants::ALL }, |batch| {
-            events += batch.len();
+        let mut counts = BTreeMap::from(EventKind::ALL.map(|kind| (kind, 0)));
+        context.scan(Wants { arguments, ..Wants::ALL }, |batch| {
+            counts.iter_mut().for_each(|(&kind, count)| *count += batch.count(kind));
             writers.iter_mut().try_for_each(|writer| writer.write(batch, &mut drafts))
         })?;
         trace.note_unread(&trace.units)?;
-        if events == 0 {
+        formats.iter().for_each(|format| format.note_left_out(&counts, dictionary));
+        if counts.values().all(|&count| count == 0) {
             let subject = if trace.is_restricted() { "The selection" } else { "The trace" };
             dictionary.notice(NoticeCode::NoEvents, format!("{subject} holds no events."));
         }
@@ -155,11 +103,11 @@ pub fn convert(
     writers.into_iter().try_for_each(|writer| writer.finish(&mut drafts))?;
     let files = drafts.commit()?;
     if formats.contains(&Format::Csv) {
-        job.note_leftovers(csv::file_names(), &files);
+        context.note_leftovers(csv::file_names(), &files);
     }
     if formats.contains(&Format::Parquet) {
-        parquet::remove_stale_partitions(job, &files)?;
-        job.note_leftovers(parquet::TABLES.map(parquet::file_name), &files);
+        parquet::remove_stale_partitions(context, &files)?;
+        context.note_leftovers(parquet::TABLES.map(parquet::file_name), &files);
     }
     Ok(files)
 }
@@ -170,12 +118,18 @@ pub fn file_endings() -> impl Iterator<Item = String> {
     whole.into_iter().chain(csv::file_names()).chain(parquet::TABLES.map(parquet::file_name))
 }
 
-fn write_database(job: Job, drafts: &mut Drafts) -> Result<()> {
-    if job.options.kernel_rename {
-        job.dictionary.notice(
+fn write_database(context: Context, drafts: &mut Drafts) -> Result<()> {
+    if context.options.kernel_rename {
+        context.dictionary.notice(
             NoticeCode::RocpdNotRenamed,
             "The rocpd database keeps the kernels' own names.",
         );
     }
-    write_rocpd(job.trace, &job.path("results.db"), Environment::Blank, drafts, job.progress)
+    write_rocpd(
+        context.trace,
+        &context.path("results.db"),
+        Environment::Blank,
+        drafts,
+        context.progress,
+    )
 }

@@ -3,13 +3,14 @@
 mod chrome;
 mod convert;
 mod csv;
-mod join;
-
+mod options;
 pub mod parquet;
 mod perfetto;
 mod rename;
 pub mod rocpd;
+mod writer;
 
-pub use convert::{AgentIndex, Format, Options, convert, file_endings};
+pub use convert::{Format, convert, file_endings};
+pub use options::{AgentIndex, Options};
 pub use rename::Renames;
 pub use rocpd::{Environment, write_rocpd};

@@ -3,62 +3,63 @@
 use std::borrow::Cow;
 use std::io;
 
+use bytemuck::{Pod, Zeroable};
+use gfxprof_attribution::{
+    Correlation, HostEvent, LauncherKind, Launchers, Range, RangeStack, ThreadTime,
+};
 use gfxprof_base::{Merge, NoticeCode, Progress, Sorted, Sorter};
 use gfxprof_import::{Result, Trace};
-use gfxprof_model::{Batch, Dictionary, Kernel, Name, RegionKind, Wants};
+use gfxprof_model::{Batch, Dictionary, Domain, Kernel, Name, RegionKind, Wants};
 
-use crate::join::join_calls;
+const SORT_BYTES: usize = 12 << 20;
 
-const SORT_BYTES: usize = 16 << 20;
-/// In place of a marker's name. It sorts last, so a marker holds a call with the very same span.
-const CALL: u64 = u64::MAX;
+/// A dispatch's place in a scan, under the key by which it is looked up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct ByCorrelation(Correlation, u64);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct ByLaunchTime(ThreadTime, u64);
 
 /// Each renamed dispatch's place in a scan, and its new name.
 pub struct Renames(Sorted<[u64; 2]>);
 
 impl Renames {
     pub fn find(trace: &Trace, progress: &Progress) -> Result<Self> {
-        let (mut regions, mut dispatches) = (Sorter::new(SORT_BYTES), Sorter::new(SORT_BYTES));
+        let (mut launchers, mut markers, mut dispatches) =
+            (Sorter::new(SORT_BYTES), Sorter::new(SORT_BYTES), Sorter::new(SORT_BYTES));
         let mut count = 0;
-        let wants = Wants { arguments: false, allocations: false, samples: false, ..Wants::ALL };
+        let wants = Wants { dispatches: true, regions: true, details: true, ..Wants::default() };
         trace.scan(wants, progress, |batch| {
             for region in &batch.regions {
-                let name = match region.kind {
-                    RegionKind::Marker => region.name.0.into(),
-                    RegionKind::Api if region.correlation != 0 => CALL,
-                    _ => continue,
-                };
-                let end = region.span.duration().map_or(u64::MAX, |_| region.span.end);
-                let (thread, start) = (region.thread.0.into(), region.span.start);
-                regions.push([
-                    thread,
-                    start,
-                    !end,
-                    name,
-                    region.process.0.into(),
-                    region.correlation,
-                ])?;
+                if region.kind == RegionKind::Marker {
+                    markers.push(Range::new(region))?;
+                }
+                if region.correlation != 0 && LauncherKind::of(region.kind).is_some() {
+                    launchers.push(HostEvent::new(region, Domain::Other))?;
+                }
             }
             for dispatch in &batch.dispatches {
-                dispatches.push([dispatch.process.0.into(), dispatch.correlation, count])?;
+                dispatches.push(ByCorrelation(
+                    Correlation::new(dispatch.process, dispatch.correlation),
+                    count,
+                ))?;
                 count += 1;
             }
             Ok(())
         })?;
 
-        let (calls, dispatches) = (marked_calls(regions.finish())?, dispatches.finish());
-        let (mut renames, mut kept) = (Sorter::new(SORT_BYTES), 0);
-        join_calls(&calls, &dispatches, |&[.., place], call| {
-            kept += u64::from(call.is_none());
-            call.map_or(Ok(()), |&[.., name]| renames.push([place, name]))
-        })?;
-        if kept > 0 {
+        let (renames, renamed) =
+            innermost_markers(dispatches.finish(), launchers.finish(), markers.finish())?;
+        if renamed < count {
             let message = format!(
-                "{kept} of {count} dispatches keep their names: the trace shows no marker around their launch."
+                "{} of {count} dispatches keep their names: the trace shows no marker around their launch.",
+                count - renamed
             );
             trace.dictionary.notice(NoticeCode::KernelsNotRenamed, message);
         }
-        Ok(Self(renames.finish()))
+        Ok(renames)
     }
 
     /// As [`Trace::scan`], with the new names.
@@ -74,20 +75,39 @@ impl Renames {
     }
 }
 
-/// The process, correlation and innermost marker of each call within one. A marker counts as within itself.
-fn marked_calls(regions: Sorted<[u64; 6]>) -> io::Result<Sorted<[u64; 3]>> {
-    let (mut regions, mut calls) = (regions.read()?, Sorter::new(SORT_BYTES));
-    let mut open: Vec<(u64, u64, u64)> = Vec::new();
-    while let Some([thread, start, inverted_end, name, process, correlation]) = regions.pop()? {
-        while open.pop_if(|(owner, end, _)| *owner != thread || *end <= start).is_some() {}
-        if name != CALL {
-            open.push((thread, !inverted_end, name));
-        }
-        if let Some(&(.., marker)) = open.last().filter(|_| correlation != 0) {
-            calls.push([process, correlation, marker])?;
+/// The new names, and how many there are.
+fn innermost_markers(
+    dispatches: Sorted<ByCorrelation>,
+    host_events: Sorted<HostEvent>,
+    markers: Sorted<Range>,
+) -> io::Result<(Renames, u64)> {
+    let (mut renames, mut count) = (Sorter::new(SORT_BYTES), 0);
+    let mut rename = |place: u64, name: Name| {
+        count += 1;
+        renames.push([place, name.0.into()])
+    };
+
+    let (mut pending, mut launchers) = (dispatches.read()?, Launchers::new(&host_events)?);
+    let mut launches = Sorter::new(SORT_BYTES);
+    while let Some(ByCorrelation(correlation, place)) = pending.pop()? {
+        match launchers.find(correlation)? {
+            Some(call) if call.is_call() => launches.push(ByLaunchTime(call.began(), place))?,
+            Some(marker) => rename(place, marker.name)?,
+            None => {}
         }
     }
-    Ok(calls.finish())
+    drop((pending, launchers));
+    drop((dispatches, host_events));
+
+    let launches = launches.finish();
+    let (mut launches, mut stack) = (launches.read()?, RangeStack::new(&markers)?);
+    while let Some(ByLaunchTime(time, place)) = launches.pop()? {
+        stack.advance(time, drop)?;
+        if let Some(innermost) = stack.ranges().next_back() {
+            rename(place, innermost.name)?;
+        }
+    }
+    Ok((Renames(renames.finish()), count))
 }
 
 struct Renamer<'a> {

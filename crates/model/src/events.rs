@@ -214,6 +214,32 @@ pub struct CounterValue {
     pub value: f64,
 }
 
+/// The kinds of event in a [`Batch`]. Code that has no use for a kind can still count it and name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EventKind {
+    Dispatch,
+    Region,
+    Copy,
+    Allocation,
+    Sample,
+}
+
+impl EventKind {
+    pub const ALL: [Self; 5] =
+        [Self::Dispatch, Self::Region, Self::Copy, Self::Allocation, Self::Sample];
+
+    /// What users call one of them, and several.
+    pub fn nouns(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Dispatch => ("dispatch", "dispatches"),
+            Self::Region => ("call or range", "calls and ranges"),
+            Self::Copy => ("copy", "copies"),
+            Self::Allocation => ("allocation", "allocations"),
+            Self::Sample => ("reading of a sampled quantity", "readings of sampled quantities"),
+        }
+    }
+}
+
 /// Some thousands of events, in no promised order of time.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -228,13 +254,21 @@ pub struct Batch {
 }
 
 impl Batch {
+    #[inline]
+    pub fn count(&self, kind: EventKind) -> usize {
+        match kind {
+            EventKind::Dispatch => self.dispatches.len(),
+            EventKind::Region => self.regions.len(),
+            EventKind::Copy => self.copies.len(),
+            EventKind::Allocation => self.allocations.len(),
+            EventKind::Sample => self.samples.len(),
+        }
+    }
+
     /// How many events it holds.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.dispatches.len()
-            + self.regions.len()
-            + self.copies.len()
-            + self.allocations.len()
-            + self.samples.len()
+        EventKind::ALL.into_iter().map(|kind| self.count(kind)).sum()
     }
 
     pub fn is_empty(&self) -> bool {

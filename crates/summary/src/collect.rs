@@ -4,10 +4,11 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
+use gfxprof_attribution::{Correlation, HostEvent, Range};
 use gfxprof_base::Sorter;
 use gfxprof_model::{
     AgentId, AgentKind, AllocationKind, Batch, Dictionary, Domain, MemoryCopy, MemoryLevel, Name,
-    ProcessId, Region, RegionKind, Span, ThreadId,
+    ProcessId, Region, RegionKind, Span,
 };
 
 use crate::stacks::Frame;
@@ -23,8 +24,7 @@ pub(crate) const NO_QUEUE: u32 = u32::MAX;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Work {
-    pub process: u64,
-    pub correlation: u64,
+    pub correlation: Correlation,
     pub start: u64,
     pub end: u64,
     pub agent: AgentId,
@@ -32,35 +32,6 @@ pub(crate) struct Work {
     pub queue: u32,
     /// A copy between two GPUs keeps both busy, and is launched once.
     pub is_second_half: u32,
-}
-
-/// A finished region other than a stack frame.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Call {
-    pub process: u64,
-    pub correlation: u64,
-    pub start: u64,
-    pub end: u64,
-    pub thread: ThreadId,
-    pub name: Name,
-    pub kind: u32,
-    pub domain: u32,
-}
-
-impl Call {
-    pub fn is(&self, kind: RegionKind) -> bool {
-        self.kind == kind as u32
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Marker {
-    pub thread: u64,
-    pub start: u64,
-    pub end: u64,
-    pub name: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -74,8 +45,9 @@ pub(crate) struct Tally {
 pub(crate) struct Collector {
     pub tallies: HashMap<(ProcessId, Group, Name), Tally>,
     pub work: Sorter<Work>,
-    pub calls: Sorter<Call>,
-    pub markers: Sorter<Marker>,
+    /// The finished regions, other than stack frames.
+    pub calls: Sorter<HostEvent>,
+    pub markers: Sorter<Range>,
     pub frames: Sorter<Frame>,
     pub extents: Vec<Option<Span>>,
     /// How many events never ended, and one of their names.
@@ -108,8 +80,7 @@ impl Collector {
             {
                 tally.symbol = kernel.symbol;
                 self.work.push(Work {
-                    process: dispatch.process.0.into(),
-                    correlation: dispatch.correlation,
+                    correlation: Correlation::new(dispatch.process, dispatch.correlation),
                     start: dispatch.span.start,
                     end: dispatch.span.end,
                     agent: dispatch.agent,
@@ -173,25 +144,10 @@ impl Collector {
         if self.count(region.process, Group::Regions(domain), region.name, region.span).is_none() {
             return Ok(());
         }
-        let Span { start, end } = region.span;
         if region.kind == RegionKind::Marker {
-            self.markers.push(Marker {
-                thread: region.thread.0.into(),
-                start,
-                end,
-                name: region.name.0.into(),
-            })?;
+            self.markers.push(Range::new(region))?;
         }
-        self.calls.push(Call {
-            process: region.process.0.into(),
-            correlation: region.correlation,
-            start,
-            end,
-            thread: region.thread,
-            name: region.name,
-            kind: region.kind as u32,
-            domain: domain as u32,
-        })
+        self.calls.push(HostEvent::new(region, domain))
     }
 
     fn push_copy(&mut self, copy: &MemoryCopy, dictionary: &Dictionary) -> io::Result<()> {
@@ -207,10 +163,9 @@ impl Collector {
             .flatten()
             .filter(|&agent| dictionary.agents[agent].kind == AgentKind::Gpu);
         for (is_second_half, agent) in (0..).zip(gpus) {
-            let (process, Span { start, end }) = (copy.process.0.into(), copy.span);
+            let Span { start, end } = copy.span;
             self.work.push(Work {
-                process,
-                correlation: copy.correlation,
+                correlation: Correlation::new(copy.process, copy.correlation),
                 start,
                 end,
                 agent,

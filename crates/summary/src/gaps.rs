@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::io;
 
 use foldhash::HashMap;
+use gfxprof_attribution::HostEvent;
 use gfxprof_base::Sorted;
 use gfxprof_model::{Dictionary, Domain, Name, RegionKind};
 use serde::{Deserialize, Serialize};
 
-use crate::collect::Call;
 use crate::launches::{NO_THREAD, OnGpu};
 
 /// Of each kind.
@@ -65,7 +65,7 @@ type Overlaps = HashMap<(u32, u32, Name), (u64, u64)>;
 
 pub(crate) fn describe(
     largest: Vec<LargestGaps>,
-    calls: &Sorted<Call>,
+    calls: &Sorted<HostEvent>,
     dictionary: &Dictionary,
 ) -> io::Result<Vec<Vec<Gap>>> {
     let with_overlaps = |(_, before, after)| (before, after, Overlaps::default());
@@ -86,11 +86,11 @@ pub(crate) fn describe(
         .for_each(|own| own.sort_by_key(|gap| gap.0));
     let mut calls = calls.read()?;
     while let Some(call) = calls.pop()? {
-        for own in by_process[call.process as usize].values_mut() {
+        for own in by_process[usize::from(call.correlation.process())].values_mut() {
             let first = own.partition_point(|&(_, end, ..)| end <= call.start);
-            let met = own[first..].iter_mut().take_while(|(start, ..)| *start < call.end);
+            let overlapped = own[first..].iter_mut().take_while(|(start, ..)| *start < call.end);
             for (start, end, _, overlaps) in
-                met.filter(|gap| [call.thread.0, NO_THREAD].contains(&gap.2))
+                overlapped.filter(|gap| [call.thread.0, NO_THREAD].contains(&gap.2))
             {
                 let (time, shortest) =
                     overlaps.entry((call.kind, call.domain, call.name)).or_insert((0, u64::MAX));

@@ -1,14 +1,15 @@
-//! Ties each kernel and copy to the call that launched it.
+//! What each kernel and copy owes to the call that launched it: latency, blocking and graph bubbles.
 
 use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, HashSet};
+use gfxprof_attribution::{HostEvent, Launchers, ThreadTime};
 use gfxprof_base::{Sorted, Sorter};
-use gfxprof_model::{Dictionary, Name, ProcessId, RegionKind};
+use gfxprof_model::{Dictionary, Name, ProcessId};
 
 use crate::Gpu;
-use crate::collect::{Call, NO_QUEUE, SORT_BYTES, Work};
+use crate::collect::{NO_QUEUE, SORT_BYTES, Work};
 
 /// Work in the order in which a GPU ran it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -32,8 +33,7 @@ pub(crate) const NO_THREAD: u32 = u32::MAX;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct OnThread {
-    pub thread: u64,
-    pub launched_at: u64,
+    pub launched: ThreadTime,
     pub duration: u64,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct Launches {
 /// `gpu_of` gives each agent's place in `gpus`, whose bubbles and blocking copies are counted on the way.
 pub(crate) fn tie(
     work: &Sorted<Work>,
-    calls: &Sorted<Call>,
+    calls: &Sorted<HostEvent>,
     gpu_of: &[u64],
     gpus: &mut [Gpu],
     for_markers: bool,
@@ -60,28 +60,20 @@ pub(crate) fn tie(
     let (mut on_gpu, mut on_thread, mut latencies) =
         (Sorter::new(SORT_BYTES), Sorter::new(SORT_BYTES / 2), Sorter::new(SORT_BYTES / 2));
     let (mut tied, mut earliest) = (HashSet::default(), HashMap::<_, (u64, i64)>::default());
-    let (mut work, mut calls) = (work.read()?, calls.read()?);
-    let (mut current, mut call, mut timed) = (None, None::<Call>, false);
-    let mut launch_end = None;
+    let (mut work, mut launchers) = (work.read()?, Launchers::new(calls)?);
+    // These describe the current launch, which for a graph has many kernels.
+    let (mut current, mut launcher, mut has_latency, mut launch_end) =
+        (None, None, false, None::<u64>);
     while let Some(item) = work.pop()? {
-        let (key, process) = ((item.process, item.correlation), ProcessId(item.process as u32));
-        if current.replace(key) != Some(key) {
-            (call, timed, launch_end) = (None, false, None::<u64>);
-            while let Some(next) = calls.pop_if(|next| (next.process, next.correlation) <= key)? {
-                // Where calls are not traced, work carries the correlation of the marker around its launch.
-                let fits = next.is(RegionKind::Api) || next.is(RegionKind::Marker);
-                if (next.process, next.correlation) == key
-                    && item.correlation != 0
-                    && fits
-                    && call.is_none_or(|call| !call.is(RegionKind::Api))
-                {
-                    call = Some(next);
-                }
+        let process = item.correlation.process();
+        if current != Some(item.correlation) {
+            (current, has_latency, launch_end) = (Some(item.correlation), false, None);
+            launcher = launchers.find(item.correlation)?;
+            if launcher.is_some() {
+                tied.insert(process);
             }
-            tied.extend(call.map(|_| process));
         }
-        let (gpu, api) =
-            (gpu_of[usize::from(item.agent)], call.filter(|call| call.is(RegionKind::Api)));
+        let (gpu, api) = (gpu_of[usize::from(item.agent)], launcher.filter(HostEvent::is_call));
         let losses = &mut gpus[gpu as usize].losses;
         let waited_for = api.filter(|api| api.start <= item.start && item.end <= api.end);
         // The runtime does some copies with kernels of its own.
@@ -89,27 +81,29 @@ pub(crate) fn tie(
             item.queue == NO_QUEUE || dictionary.text(api.name).contains("Memcpy")
         }) {
             losses.blocking.add(item.end - item.start);
-        } else if item.correlation != 0 && call.is_none_or(|call| call.is(RegionKind::Api)) {
+        } else if item.correlation.is_known() && launcher.is_none_or(|event| event.is_call()) {
             if let Some(end) = launch_end.filter(|&end| end < item.start) {
                 losses.bubbles.add(item.start - end);
             }
             launch_end = launch_end.max(Some(item.end));
         }
         // Only a call's first kernel waits for the launch; a graph's others wait for each other.
-        if let Some(api) =
-            api.filter(|_| item.queue != NO_QUEUE && !std::mem::replace(&mut timed, true))
+        if let Some(api) = api
+            && item.queue != NO_QUEUE
+            && !has_latency
         {
+            has_latency = true;
             let latency = item.start.wrapping_sub(api.start) as i64;
             latencies.push([gpu as i64, latency])?;
             let (early, smallest) = earliest.entry(process).or_insert((0, latency));
             (*early, *smallest) = (*early + u64::from(latency < 0), latency.min(*smallest));
         }
-        if let Some(call) = call.filter(|_| for_markers && item.is_second_half == 0) {
-            on_thread.push(OnThread {
-                thread: call.thread.0.into(),
-                launched_at: call.start,
-                duration: item.end - item.start,
-            })?;
+        if let Some(launcher) = launcher
+            && for_markers
+            && item.is_second_half == 0
+        {
+            on_thread
+                .push(OnThread { launched: launcher.began(), duration: item.end - item.start })?;
         }
         on_gpu.push(OnGpu {
             gpu,
@@ -119,7 +113,7 @@ pub(crate) fn tie(
             process,
             name: item.name,
             queue: item.queue,
-            thread: call.map_or(NO_THREAD, |call| call.thread.0),
+            thread: launcher.map_or(NO_THREAD, |event| event.thread.0),
         })?;
     }
     Ok(Launches {

@@ -3,16 +3,17 @@
 use std::io;
 
 use foldhash::HashMap;
+use gfxprof_attribution::LauncherKind;
 use gfxprof_base::{Progress, Sorter};
 use gfxprof_import::{Result, Trace};
 use gfxprof_model::labels::{Memo, copy_gpu, operation, take_owned};
 use gfxprof_model::{AgentKind, Batch, Dictionary, KernelName, Name, RegionKind, Span, Wants};
 
-use crate::details::{self, Details, Shape};
-use crate::rows::Rows;
+use crate::details::{self, Details, SharedFacts};
+use crate::rows::RowLayout;
 use crate::tracks::{Key, arrange};
-use crate::tree::{Event, Forest};
-use crate::{Named, Row, Timeline, Track, TrackKind};
+use crate::tree::{CALL_DEPTH, Event, Forest};
+use crate::{NameInfo, Row, Timeline, Track, TrackKind};
 
 const SORT_BYTES: usize = 24 << 20;
 
@@ -81,13 +82,15 @@ impl<'a> Builder<'a> {
             let own = take_owned(&mut arguments, index, |argument| argument.region)
                 .iter()
                 .map(|given| (dictionary.text(given.name).into(), batch.value_of(given).into()));
-            let shape = Shape::Region(region.category);
-            let details = self.details.add_shaped(shape, region.span, own.collect(), dictionary)?;
-            let (key, number, correlation) = match region.kind {
-                RegionKind::Frame => (Key::Stack(region.thread), region.depth.into(), 0),
-                // A marker holds a call with the very same span.
-                RegionKind::Api => (Key::Thread(region.thread), 1, region.correlation),
-                _ => (Key::Thread(region.thread), 0, 0),
+            let shared = SharedFacts::Region(region.category);
+            let details =
+                self.details.add_shared(shared, region.span, own.collect(), dictionary)?;
+            let launcher = LauncherKind::of(region.kind);
+            let correlation = if launcher.is_some() { region.correlation } else { 0 };
+            let (key, number) = match region.kind {
+                RegionKind::Frame => (Key::Stack(region.thread), region.depth.into()),
+                RegionKind::Api => (Key::Thread(region.thread), CALL_DEPTH),
+                _ => (Key::Thread(region.thread), 0),
             };
             let rest = Event { correlation, number, details, ..Event::default() };
             self.add(key, region.span, region.name, rest)?;
@@ -102,8 +105,12 @@ impl<'a> Builder<'a> {
                 (dictionary.counters[read.counter].name.clone(), read.value.to_string())
             });
             let (span, correlation) = (dispatch.span, dispatch.correlation);
-            let details =
-                self.details.add_shaped(Shape::of(dispatch), span, own.collect(), dictionary)?;
+            let details = self.details.add_shared(
+                SharedFacts::of(dispatch),
+                span,
+                own.collect(),
+                dictionary,
+            )?;
             let rest = Event { correlation, number: dispatch.id, details, ..Event::default() };
             let name = dictionary.kernels[dispatch.kernel].name;
             self.add(Key::Queue(dispatch.agent, dispatch.queue), span, name, rest)?;
@@ -139,9 +146,11 @@ impl<'a> Builder<'a> {
             let agent = dictionary.counters[sample.counter].agent;
             let is_gpu = agent.is_some_and(|agent| dictionary.agents[agent].kind == AgentKind::Gpu);
             let key = Key::Counter(sample.counter, sample.thread.filter(|_| !is_gpu));
-            let (span, shape) =
-                (Span { start: sample.time, end: sample.time }, Shape::Region(sample.category));
-            let details = self.details.add_shaped(shape, span, Vec::new(), dictionary)?;
+            let (span, shared) = (
+                Span { start: sample.time, end: sample.time },
+                SharedFacts::Region(sample.category),
+            );
+            let details = self.details.add_shared(shared, span, Vec::new(), dictionary)?;
             let rest = Event { number: sample.value.to_bits(), details, ..Event::default() };
             self.add(key, span, Name::default(), rest)?;
         }
@@ -157,7 +166,7 @@ impl<'a> Builder<'a> {
         let mut counts: Vec<(Name, u64)> = Vec::new();
         for (place, track) in (0..).zip(&mut tracks) {
             track.first_row = trees.len();
-            let mut rows = Rows::new(track.kind, track.first_row);
+            let mut rows = RowLayout::new(track.kind, track.first_row);
             while let Some(event) = events.pop_if(|event| event.place == place)? {
                 let event = Event { start: event.start - origin, end: event.end - origin, ..event };
                 if rows.push(event, &mut forest)? {
@@ -186,7 +195,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn name_all(counts: Vec<(Name, u64)>, dictionary: &Dictionary) -> HashMap<Name, Named> {
+fn name_all(counts: Vec<(Name, u64)>, dictionary: &Dictionary) -> HashMap<Name, NameInfo> {
     let mut kernels: Vec<Name> = dictionary.kernels.iter().map(|(_, kernel)| kernel.name).collect();
     kernels.sort_unstable();
     kernels.dedup();
@@ -201,7 +210,7 @@ fn name_all(counts: Vec<(Name, u64)>, dictionary: &Dictionary) -> HashMap<Name, 
         let mut spellings = vec![recorded, &full, &label];
         spellings.dedup();
         let searched = spellings.join("\n").to_lowercase();
-        (name, Named { label, full, searched, events })
+        (name, NameInfo { label, full, searched, events })
     };
     counts.into_iter().map(named).collect()
 }

@@ -18,12 +18,12 @@ pub type Facts = Vec<(String, String)>;
 
 /// All that the facts of most events depend on, so that those alike share one copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Shape {
+pub enum SharedFacts {
     Dispatch(KernelId, Option<StreamId>, [[u32; 3]; 2], [u32; 4]),
     Region(Name),
 }
 
-impl Shape {
+impl SharedFacts {
     #[inline]
     pub fn of(dispatch: &Dispatch) -> Self {
         let &Dispatch { kernel, stream, grid, workgroup, lds, scratch, .. } = dispatch;
@@ -97,7 +97,7 @@ pub struct Details {
     stored: u64,
     /// Follows the stored bytes. Each entry is a length and then JSON.
     block: Vec<u8>,
-    shared: HashMap<Shape, u64>,
+    shared: HashMap<SharedFacts, u64>,
 }
 
 impl Default for Details {
@@ -108,26 +108,26 @@ impl Default for Details {
 }
 
 impl Details {
-    /// Returns where the facts are kept. `own` are those that the shape does not give.
+    /// Returns where the facts are kept. `own` are those that the shared does not give.
     #[inline]
-    pub fn add_shaped(
+    pub fn add_shared(
         &mut self,
-        shape: Shape,
+        shared: SharedFacts,
         span: Span,
         own: Facts,
         dictionary: &Dictionary,
     ) -> io::Result<u64> {
         if !own.is_empty() || span.duration().is_none() {
-            return self.add(span, shape.facts(dictionary).into_iter().chain(own).collect());
+            return self.add(span, shared.facts(dictionary).into_iter().chain(own).collect());
         }
-        if let Some(&offset) = self.shared.get(&shape) {
+        if let Some(&offset) = self.shared.get(&shared) {
             return Ok(offset);
         }
         if self.shared.len() == MAX_SHARED {
             self.shared.clear();
         }
-        let offset = self.add(span, shape.facts(dictionary))?;
-        self.shared.insert(shape, offset);
+        let offset = self.add(span, shared.facts(dictionary))?;
+        self.shared.insert(shared, offset);
         Ok(offset)
     }
 

@@ -3,10 +3,11 @@
 use std::io;
 
 use foldhash::HashSet;
+use gfxprof_attribution::LauncherKind;
 use gfxprof_model::Name;
 use serde::Serialize;
 
-use crate::tree::{Event, Node, Visitor, name_bit};
+use crate::tree::{CALL_DEPTH, Event, Node, Visitor, name_bit};
 use crate::{Facts, Timeline, Track, TrackKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -47,9 +48,9 @@ pub struct Matches {
 }
 
 /// A visitor made of two functions.
-struct Sieve<Enters, Takes>(Enters, Takes);
+struct FnVisitor<Enters, Takes>(Enters, Takes);
 
-impl<Enters: Fn(&Node) -> bool, Takes: FnMut(u64, &Event)> Visitor for Sieve<Enters, Takes> {
+impl<Enters: Fn(&Node) -> bool, Takes: FnMut(u64, &Event)> Visitor for FnVisitor<Enters, Takes> {
     fn enters(&mut self, node: &Node) -> bool {
         self.0(node)
     }
@@ -120,34 +121,73 @@ impl Timeline {
         Ok(Some((Found::new(id, &event), facts)))
     }
 
-    /// Correlations rise with time, or nearly, so few nodes span the wanted one and no second index is needed.
+    /// From GPU work to its launcher, or from a launcher to the first `limit` pieces of its work.
     pub fn links(&self, id: u64, limit: usize) -> io::Result<Links> {
         let mut links = Links::default();
         let Some(event) = self.forest.event(id)?.filter(|event| event.correlation != 0) else {
             return Ok(links);
         };
-        let (own, correlation) = (self.track_of(event.place as usize), event.correlation);
+        let Some(launcher) = self.launcher(&event)? else { return Ok(links) };
         let keep_first = |events: &mut Vec<Found>| {
             events.sort_unstable_by_key(|found| (found.start, found.id));
             events.truncate(limit);
         };
+        if self.track_of(event.place as usize).kind.is_gpu_work() {
+            links = Links { count: 1, events: vec![launcher] };
+        } else if launcher.id == id {
+            self.visit_correlated(&event, TrackKind::is_gpu_work, |id, work| {
+                links.count += 1;
+                links.events.push(Found::new(id, work));
+                if links.events.len() > 2 * limit {
+                    keep_first(&mut links.events);
+                }
+            })?;
+        }
+        keep_first(&mut links.events);
+        Ok(links)
+    }
+
+    /// The launcher of the work that has the correlation of `event`.
+    fn launcher(&self, event: &Event) -> io::Result<Option<Found>> {
+        let mut best = None;
+        self.visit_correlated(
+            event,
+            |kind| kind == TrackKind::Thread,
+            |id, region| {
+                let kind = if region.number == CALL_DEPTH {
+                    LauncherKind::Call
+                } else {
+                    LauncherKind::Marker
+                };
+                let precedence = kind.precedence(region.start);
+                if best.is_none_or(|(best, _)| precedence < best) {
+                    best = Some((precedence, Found::new(id, region)));
+                }
+            },
+        )?;
+        Ok(best.map(|(_, found)| found))
+    }
+
+    /// Correlations rise with time, or nearly, so few nodes span the wanted one and no second index is needed.
+    fn visit_correlated(
+        &self,
+        event: &Event,
+        is_wanted: impl Fn(TrackKind) -> bool,
+        mut visit: impl FnMut(u64, &Event),
+    ) -> io::Result<()> {
+        let (process, correlation) =
+            (self.track_of(event.place as usize).process_id, event.correlation);
         let enters =
             |&Node { correlations: [low, high], .. }: &Node| (low..=high).contains(&correlation);
         let takes = |id, other: &Event| {
             if other.correlation == correlation {
-                links.count += 1;
-                links.events.push(Found::new(id, other));
-                if links.events.len() > 2 * limit {
-                    keep_first(&mut links.events);
-                }
+                visit(id, other);
             }
         };
-        let is_other_end = |track: &Track| {
-            track.process_id == own.process_id && track.kind.is_gpu_work() != own.kind.is_gpu_work()
-        };
-        self.walk(is_other_end, &mut Sieve(enters, takes))?;
-        keep_first(&mut links.events);
-        Ok(links)
+        self.walk(
+            |track| track.process_id == process && is_wanted(track.kind),
+            &mut FnVisitor(enters, takes),
+        )
     }
 
     /// A kernel or copy that starts at this time; with `dispatch`, only the kernel with that id.
@@ -159,7 +199,7 @@ impl Timeline {
                 found.get_or_insert(Found::new(id, event));
             }
         };
-        self.walk(|track| track.kind.is_gpu_work(), &mut Sieve(enters, takes))?;
+        self.walk(|track| track.kind.is_gpu_work(), &mut FnVisitor(enters, takes))?;
         Ok(found)
     }
 

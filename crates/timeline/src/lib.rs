@@ -31,7 +31,7 @@ pub struct Timeline {
     rows: Vec<Row>,
     forest: tree::Forest,
     details: details::Details,
-    names: HashMap<Name, Named>,
+    names: HashMap<Name, NameInfo>,
 }
 
 struct Row {
@@ -42,7 +42,7 @@ struct Row {
 }
 
 /// The events of one name.
-struct Named {
+struct NameInfo {
     /// Short, for a kernel.
     label: String,
     /// Demangled, for a kernel.

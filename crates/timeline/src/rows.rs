@@ -3,20 +3,20 @@
 use std::io;
 
 use crate::TrackKind;
-use crate::tree::{Event, Forest, Sapling, Tree};
+use crate::tree::{Event, Forest, Tree, TreeBuilder};
 
 /// What nests or overlaps more deeply shares the last row.
 pub const MAX_ROWS: usize = 256;
 
-pub struct Rows {
+pub struct RowLayout {
     kind: TrackKind,
     first: usize,
-    rows: Vec<Sapling>,
+    rows: Vec<TreeBuilder>,
     /// The latest end in each row. On a thread, only down to the deepest event that is still open.
     ends: Vec<u64>,
 }
 
-impl Rows {
+impl RowLayout {
     pub fn new(kind: TrackKind, first: usize) -> Self {
         Self { kind, first, rows: Vec::new(), ends: Vec::new() }
     }
@@ -27,7 +27,7 @@ impl Rows {
         let row = self.row_for(&event).min(MAX_ROWS - 1);
         if row >= self.ends.len() {
             self.ends.resize(row + 1, 0);
-            self.rows.resize_with(self.rows.len().max(row + 1), Sapling::default);
+            self.rows.resize_with(self.rows.len().max(row + 1), TreeBuilder::default);
         }
         self.ends[row] = self.ends[row].max(event.end);
         let caller = row.checked_sub(1).filter(|_| self.kind == TrackKind::Stack);

@@ -224,3 +224,27 @@ fn a_counter_is_named_by_its_thread_only_if_several_have_it() {
     assert_eq!(names(&[7]), ["faults"]);
     assert_eq!(names(&[8, 7]), ["faults: Thread 7", "faults: Thread 8"]);
 }
+
+#[test]
+fn work_links_to_its_call_or_without_one_to_its_marker() {
+    let dictionary = dictionary();
+    let mut batch = random_trace(&mut Rng::with_seed(3), 250, &dictionary);
+    let work = batch.dispatches[0];
+    let call = *batch.regions.iter().find(|region| region.correlation == work.correlation).unwrap();
+    let marker = Region { kind: RegionKind::Marker, name: dictionary.name("step"), ..call };
+    batch.dispatches.truncate(1);
+    for (regions, expected) in [(vec![marker, call], "launch"), (vec![marker], "step")] {
+        batch.regions = regions;
+        let timeline = index(&dictionary, &batch);
+        let kernel = timeline
+            .work_starting(work.span.start - timeline.origin, Some(work.id))
+            .unwrap()
+            .unwrap();
+        let launchers = timeline.links(kernel.id, 8).unwrap().events;
+        assert_eq!(
+            Vec::from_iter(launchers.iter().map(|event| timeline.label(event.name))),
+            [expected]
+        );
+        assert_eq!(timeline.links(launchers[0].id, 8).unwrap().events, [kernel]);
+    }
+}

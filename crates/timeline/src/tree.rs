@@ -10,12 +10,15 @@ use gfxprof_model::Name;
 const FAN_OUT: usize = 64;
 const MEMORY_BYTES: usize = 4 << 20;
 
+/// The depth of a call. Other ranges on a thread have 0, so that a marker holds a call with the very same span.
+pub const CALL_DEPTH: u64 = 1;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Event {
     pub start: u64,
     pub end: u64,
-    /// 0 unless it is a call or GPU work.
+    /// 0 unless it is GPU work or can launch some.
     pub correlation: u64,
     /// A dispatch's id, the bits of a counter's value, or a region's depth.
     pub number: u64,
@@ -198,13 +201,13 @@ impl Forest {
 
 /// A tree that is being written.
 #[derive(Default)]
-pub struct Sapling {
+pub struct TreeBuilder {
     events: Vec<Event>,
     /// By height, the nodes that have no parent yet.
     levels: Vec<Vec<Node>>,
 }
 
-impl Sapling {
+impl TreeBuilder {
     /// The event pushed last, which may still be made longer.
     pub fn last(&mut self) -> Option<&mut Event> {
         self.events.last_mut()

@@ -1,33 +1,33 @@
 //! Chrome's trace-event JSON, in the vocabulary of the PyTorch profiler.
 
-mod rows;
 mod text;
+mod tracks;
 
 use std::io::{self, Write};
 
 use gfxprof_base::{Draft, Drafts};
 use gfxprof_import::Result;
 use gfxprof_model::{
-    AgentId, Allocation, Argument, Batch, CounterValue, Dispatch, Domain, MemoryCopy, ProcessId,
-    QueueId, Region, RegionKind, Sample, Span, StreamId,
+    AgentId, AgentKind, Allocation, Argument, Batch, CounterValue, Dispatch, Domain, MemoryCopy,
+    ProcessId, QueueId, Region, RegionKind, Sample, Span, StreamId,
 };
 
 pub use text::JsonText;
 
-use crate::convert::{Job, Writer};
+use crate::writer::{Context, Writer};
 use gfxprof_model::labels::{Memo, copy_gpu, known, operation, take_owned};
-use rows::{Row, Rows};
 use text::{Append, quoted};
+use tracks::{Track, Tracks};
 
 const HEAD: &str = r#"{"schemaVersion":1,"displayTimeUnit":"ns","baseTimeNanoseconds":0,"traceEvents":[
 {"ph":"M","name":"trace_writer","pid":0,"tid":0,"args":{"name":"gfxprof"}}"#;
 
 pub struct Chrome<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     file: Draft,
     out: String,
     text: JsonText<'a>,
-    rows: Rows<'a>,
+    tracks: Tracks<'a>,
     counters: Memo<String>,
     /// By a region's category.
     is_hip: Memo<bool>,
@@ -35,7 +35,8 @@ pub struct Chrome<'a> {
     launches: Memo<bool>,
 }
 
-/// Writes an event up to its `args`, which are left open after a first member.
+/// Writes an event up to the members of its `args`, each of which follows a comma. Returns where those start.
+#[must_use]
 fn open_event(
     out: &mut String,
     category: &str,
@@ -43,7 +44,7 @@ fn open_event(
     place: &str,
     span: Span,
     correlation: Option<u64>,
-) {
+) -> usize {
     out.raw(if span.duration().is_some() {
         ",\n{\"ph\":\"X\",\"cat\":"
     } else {
@@ -53,7 +54,19 @@ fn open_event(
     if let Some(duration) = span.duration() {
         out.micros(",\"dur\":", duration);
     }
-    out.number(",\"args\":{\"correlation\":", correlation.unwrap_or(0));
+    out.raw(",\"args\":");
+    let args = out.len();
+    out.optional(",\"correlation\":", correlation);
+    args
+}
+
+fn close_event(out: &mut String, args: usize) {
+    if out.len() == args {
+        out.raw("{}}");
+    } else {
+        out.replace_range(args..=args, "{");
+        out.raw("}}");
+    }
 }
 
 const FLOW_START: &str = ",\n{\"ph\":\"s\",\"id\":";
@@ -69,43 +82,44 @@ fn flow(out: &mut String, phase: &str, place: &str, time: u64, correlation: Opti
 }
 
 impl<'a> Chrome<'a> {
-    pub fn new(job: Job<'a>, drafts: &mut Drafts) -> io::Result<Self> {
+    pub fn new(context: Context<'a>, drafts: &mut Drafts) -> io::Result<Self> {
         let (counters, is_hip, launches) = Default::default();
-        let file = drafts.create(&job.path("results.json"))?;
-        let (text, rows) = (JsonText::new(job.dictionary), Rows::new(job));
-        Ok(Self { job, file, out: HEAD.into(), text, rows, counters, is_hip, launches })
+        let file = drafts.create(&context.path("results.json"))?;
+        let (text, tracks) = (JsonText::new(context.dictionary), Tracks::new(context));
+        Ok(Self { context, file, out: HEAD.into(), text, tracks, counters, is_hip, launches })
     }
 
-    /// The row for work on a GPU, and its stream's number, for which the queue's stands in.
-    fn gpu_row(
+    /// The track for work on a GPU, and its stream's number, for which the queue's stands in.
+    fn gpu_track(
         &self,
         process: ProcessId,
         agent: Option<AgentId>,
         queue: Option<QueueId>,
         stream: Option<StreamId>,
-    ) -> (Row, Option<u64>) {
-        let Job { dictionary, options, .. } = self.job;
-        let row = match (stream.filter(|_| !options.group_by_queue), queue) {
-            (Some(stream), _) => Row::Stream(process, agent, stream),
-            (None, Some(queue)) => Row::Queue(process, agent, queue),
-            (None, None) => Row::Copies(process, agent),
+    ) -> (Track, Option<u64>) {
+        let Context { dictionary, options, .. } = self.context;
+        let track = match (stream, queue) {
+            (Some(stream), _) if !options.group_by_queue => Track::Stream(process, agent, stream),
+            (_, Some(queue)) => Track::Queue(process, agent, queue),
+            (_, None) => Track::Copies(process, agent),
         };
         let number = stream.map(|stream| dictionary.streams[stream].number);
-        (row, number.or(queue.map(|queue| dictionary.queues[queue].number)))
+        (track, number.or(queue.map(|queue| dictionary.queues[queue].number)))
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch, values: &[CounterValue]) {
         let &Dispatch { process, agent, span, grid, workgroup, .. } = dispatch;
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         let kernel = &dictionary.kernels[dispatch.kernel];
-        let (row, stream) =
-            self.gpu_row(process, Some(agent), Some(dispatch.queue), dispatch.stream);
+        let (track, stream) =
+            self.gpu_track(process, Some(agent), Some(dispatch.queue), dispatch.stream);
         let (device, correlation) = (
-            self.job.agent_number(Some(agent)),
-            self.rows.correlation(process, dispatch.correlation),
+            self.tracks.device(Some(agent)),
+            self.tracks.correlation(process, dispatch.correlation),
         );
-        let (out, place) = (&mut self.out, self.rows.place(row));
-        open_event(out, "\"kernel\"", self.text.name(kernel.name), place, span, correlation);
+        let (out, place) = (&mut self.out, self.tracks.place(track));
+        let args =
+            open_event(out, "\"kernel\"", self.text.name(kernel.name), place, span, correlation);
         out.optional(",\"device\":", device).optional(",\"stream\":", stream);
         out.number(",\"queue\":", dictionary.queues[dispatch.queue].number)
             .number(",\"dispatch id\":", dispatch.id);
@@ -123,13 +137,13 @@ impl<'a> Chrome<'a> {
             let name = self.counters.get(counter, || quoted(&dictionary.counters[counter].name));
             out.raw(",").raw(name).raw(":").raw(&serde_json::Value::from(value).to_string());
         }
-        out.raw("}}");
+        close_event(out, args);
         flow(out, FLOW_END, place, span.start, correlation);
     }
 
     fn region(&mut self, region: &Region, batch: &Batch, arguments: &[Argument]) {
         let &Region { span, name, category, thread, .. } = region;
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         let is_hip =
             *self.is_hip.get(category, || Domain::of(dictionary.text(category)) == Domain::Hip);
         let recorded;
@@ -141,15 +155,18 @@ impl<'a> Chrome<'a> {
                 &recorded
             }
         };
-        let row =
-            if region.kind == RegionKind::Frame { Row::Stack(thread) } else { Row::Thread(thread) };
-        let correlation = self.rows.correlation(region.process, region.correlation);
-        let (out, place) = (&mut self.out, self.rows.place(row));
-        open_event(out, category, self.text.name(name), place, span, correlation);
+        let track = if region.kind == RegionKind::Frame {
+            Track::Stack(thread)
+        } else {
+            Track::Thread(thread)
+        };
+        let correlation = self.tracks.correlation(region.process, region.correlation);
+        let (out, place) = (&mut self.out, self.tracks.place(track));
+        let args = open_event(out, category, self.text.name(name), place, span, correlation);
         let own =
             arguments.iter().filter(|argument| dictionary.text(argument.name) != "correlation");
         self.text.arguments(out, batch, own);
-        out.raw("}}");
+        close_event(out, args);
         let launches = || {
             ["Launch", "Memcpy", "Memset"].iter().any(|verb| dictionary.text(name).contains(verb))
         };
@@ -159,34 +176,44 @@ impl<'a> Chrome<'a> {
     }
 
     fn copy(&mut self, copy: &MemoryCopy) {
-        let agent = copy_gpu(copy, self.job.dictionary);
-        let (row, stream) = self.gpu_row(copy.process, agent, copy.queue, copy.stream);
+        let dictionary = self.context.dictionary;
+        let agent = copy_gpu(copy, dictionary);
+        let [source, destination] = [copy.source, copy.destination].map(|end| {
+            self.tracks.device(end.filter(|&end| dictionary.agents[end].kind == AgentKind::Gpu))
+        });
+        let (track, stream) = self.gpu_track(copy.process, agent, copy.queue, copy.stream);
         let (device, correlation) =
-            (self.job.agent_number(agent), self.rows.correlation(copy.process, copy.correlation));
-        let (out, place, name) = (&mut self.out, self.rows.place(row), self.text.name(copy.name));
+            (self.tracks.device(agent), self.tracks.correlation(copy.process, copy.correlation));
+        let (out, place, name) =
+            (&mut self.out, self.tracks.place(track), self.text.name(copy.name));
         let category = if name.contains("Memset") { "\"gpu_memset\"" } else { "\"gpu_memcpy\"" };
-        open_event(out, category, name, place, copy.span, correlation);
+        let args = open_event(out, category, name, place, copy.span, correlation);
         out.optional(",\"device\":", device).optional(",\"stream\":", stream);
-        out.optional(",\"bytes\":", copy.bytes).raw("}}");
+        out.optional(",\"source device\":", source)
+            .optional(",\"destination device\":", destination);
+        out.optional(",\"bytes\":", copy.bytes);
+        close_event(out, args);
         flow(out, FLOW_END, place, copy.span.start, correlation);
     }
 
     fn allocation(&mut self, allocation: &Allocation) {
         let &Allocation { process, span, .. } = allocation;
         let (device, correlation) = (
-            self.job.agent_number(allocation.agent),
-            self.rows.correlation(process, allocation.correlation),
+            self.tracks.device(allocation.agent),
+            self.tracks.correlation(process, allocation.correlation),
         );
         let (name, place) =
-            (quoted(operation(allocation)), self.rows.place(Row::Allocations(process)));
-        open_event(&mut self.out, "\"memory_allocation\"", &name, place, span, correlation);
+            (quoted(operation(allocation)), self.tracks.place(Track::Allocations(process)));
+        let args =
+            open_event(&mut self.out, "\"memory_allocation\"", &name, place, span, correlation);
         self.out.optional(",\"device\":", device).number(",\"bytes\":", allocation.bytes);
-        self.out.number(",\"address\":", allocation.address).raw("}}");
+        self.out.number(",\"address\":", allocation.address);
+        close_event(&mut self.out, args);
     }
 
     fn sample(&mut self, sample: &Sample) {
-        let counter = &self.job.dictionary.counters[sample.counter];
-        let pid = self.rows.group(counter.process, counter.agent).0;
+        let counter = &self.context.dictionary.counters[sample.counter];
+        let pid = self.tracks.group(counter.process, counter.agent).0;
         self.out
             .raw(",\n{\"ph\":\"C\",\"name\":")
             .raw(self.counters.get(sample.counter, || quoted(&counter.name)));
@@ -220,7 +247,12 @@ impl Writer for Chrome<'_> {
     }
 
     fn finish(mut self: Box<Self>, _: &mut Drafts) -> Result<()> {
-        self.out.raw(&self.rows.metadata).raw("\n]}\n");
+        let rank = self.tracks.finish();
+        self.out.raw(&self.tracks.metadata).raw("\n]");
+        if let Some(rank) = rank {
+            self.out.number(",\"distributedInfo\":{\"rank\":", rank).raw("}");
+        }
+        self.out.raw("}\n");
         Ok(self.file.write_all(self.out.as_bytes())?)
     }
 }

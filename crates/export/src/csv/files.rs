@@ -9,13 +9,13 @@ use gfxprof_base::{Draft, Drafts, spreadsheet_text};
 use gfxprof_model::{ProcessId, Span};
 
 use super::Table;
-use crate::convert::Job;
+use crate::writer::Context;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Only the file being written is open, so any number of processes fits the limit on descriptors.
 pub struct Files<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     /// What each process puts between the prefix and the table's name.
     pub sets: BTreeMap<ProcessId, String>,
     taken: HashSet<String>,
@@ -25,9 +25,9 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(job: Job<'a>) -> Self {
+    pub fn new(context: Context<'a>) -> Self {
         Self {
-            job,
+            context,
             sets: BTreeMap::new(),
             taken: HashSet::default(),
             drafts: BTreeMap::new(),
@@ -59,15 +59,19 @@ impl<'a> Files<'a> {
             return Ok(());
         }
         let set = self.sets.entry(process).or_insert_with(|| {
-            let pid = self.job.dictionary.processes[process].pid;
+            let pid = self.context.dictionary.processes[process].pid;
             let mut names =
                 std::iter::once(pid.to_string()).chain((2..).map(|n| format!("{pid}-{n}")));
             names.find(|name| self.taken.insert(name.clone())).expect("numbers never end")
         });
-        let file = drafts.create(&self.job.path(&format!("{set}_{}", table.file_name())))?;
+        let file = drafts.create(&self.context.path(&format!("{set}_{}", table.file_name())))?;
         self.drafts.insert(key, file.path().to_owned());
         self.current = Some((key, file));
-        table.header().split(',').fold(Row(&mut self.buffer), Row::word).end();
+        let mut header = table.header().split(',').fold(Row(&mut self.buffer), Row::word);
+        if table == Table::Agents && self.context.rank(process).is_some() {
+            header = header.word("Rank");
+        }
+        header.end();
         Ok(())
     }
 
@@ -84,7 +88,7 @@ impl<'a> Files<'a> {
         self.flush()?;
         if self.sets.len() == 1 {
             for ((_, table), draft) in &self.drafts {
-                drafts.retarget(draft, &self.job.path(&table.file_name()))?;
+                drafts.retarget(draft, &self.context.path(&table.file_name()))?;
             }
         }
         Ok(())
@@ -117,6 +121,21 @@ impl Row<'_> {
     #[inline]
     pub fn numbers<T: itoa::Integer>(self, numbers: impl IntoIterator<Item = T>) -> Self {
         numbers.into_iter().fold(self, Self::number)
+    }
+
+    /// What the trace does not record is an empty cell, since 0 would read as a value.
+    #[inline]
+    pub fn optional(self, number: Option<impl itoa::Integer>) -> Self {
+        match number {
+            Some(number) => self.number(number),
+            None => self.bare(""),
+        }
+    }
+
+    /// A grid or a workgroup, which is all 0 if unknown.
+    #[inline]
+    pub fn size(self, size: [u32; 3]) -> Self {
+        if size == [0; 3] { self.bare(",,") } else { self.numbers(size) }
     }
 
     #[inline]

@@ -8,13 +8,14 @@ use std::io;
 
 use gfxprof_base::{Drafts, NoticeCode};
 use gfxprof_import::{Result, Unit};
-use gfxprof_model::labels::{Memo, operation};
+use gfxprof_model::labels::{Memo, known, operation};
 use gfxprof_model::{
-    AgentId, Allocation, Batch, Dispatch, Domain, Kernel, MemoryLevel, Name, QueueId, RegionKind,
-    StreamId, ThreadId,
+    AgentId, Allocation, Batch, Dispatch, Domain, Kernel, MemoryLevel, Name, ProcessId, QueueId,
+    RegionKind, StreamId, ThreadId,
 };
 
-use crate::convert::{Job, Writer, kind_label};
+use crate::options::kind_label;
+use crate::writer::{Context, Writer};
 use files::{Files, escape};
 pub use table::file_names;
 use table::{Table, domain_word};
@@ -22,13 +23,13 @@ use table::{Table, domain_word};
 pub struct CsvSets<'a> {
     files: Files<'a>,
     fields: Fields<'a>,
-    /// What the trace holds and these files cannot.
+    /// The details of events that these files have no column for.
     left_out: BTreeSet<&'static str>,
 }
 
 /// The fields that ids stand for.
 struct Fields<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     names: Memo<String>,
     agents: Memo<String>,
     counters: Memo<String>,
@@ -37,25 +38,36 @@ struct Fields<'a> {
 
 impl Fields<'_> {
     fn name(&mut self, name: Name) -> &str {
-        self.names.get(name, || escape(self.job.dictionary.text(name)))
+        self.names.get(name, || escape(self.context.dictionary.text(name)))
     }
 
     fn agent(&mut self, agent: Option<AgentId>) -> &str {
         let Some(agent) = agent else { return "" };
-        self.agents
-            .get(agent, || self.job.options.agent_index.label(&self.job.dictionary.agents[agent]))
+        self.agents.get(agent, || {
+            self.context.options.agent_index.label(&self.context.dictionary.agents[agent])
+        })
     }
 
-    fn tid(&self, thread: Option<ThreadId>) -> u64 {
-        thread.map_or(0, |thread| self.job.dictionary.threads[thread].tid)
+    fn pid(&self, process: ProcessId) -> Option<u64> {
+        known(self.context.dictionary.processes[process].pid)
     }
 
-    fn queue(&self, queue: Option<QueueId>) -> u64 {
-        queue.map_or(0, |queue| self.job.dictionary.queues[queue].number)
+    fn tid(&self, thread: Option<ThreadId>) -> Option<u64> {
+        known(self.context.dictionary.threads[thread?].tid)
     }
 
-    fn stream(&self, stream: Option<StreamId>) -> u64 {
-        stream.map_or(0, |stream| self.job.dictionary.streams[stream].number)
+    fn queue(&self, queue: Option<QueueId>) -> Option<u64> {
+        Some(self.context.dictionary.queues[queue?].number)
+    }
+
+    fn stream(&self, stream: Option<StreamId>) -> Option<u64> {
+        Some(self.context.dictionary.streams[stream?].number)
+    }
+
+    /// A kernel or correlation id. Where the source promises ids, a 0 was recorded, and it is kept for checks to find.
+    #[inline]
+    fn id(&self, process: ProcessId, id: u64) -> Option<u64> {
+        (id != 0 || self.context.dictionary.processes[process].promises_ids).then_some(id)
     }
 }
 
@@ -64,47 +76,54 @@ fn resources(dispatch: &Dispatch, kernel: &Kernel) -> [u32; 5] {
 }
 
 impl<'a> CsvSets<'a> {
-    pub fn new(job: Job<'a>) -> Self {
+    pub fn new(context: Context<'a>) -> Self {
         let (names, agents, counters, domains) = Default::default();
-        let fields = Fields { job, names, agents, counters, domains };
-        Self { files: Files::new(job), fields, left_out: BTreeSet::new() }
+        let fields = Fields { context, names, agents, counters, domains };
+        Self { files: Files::new(context), fields, left_out: BTreeSet::new() }
     }
 
     fn kernels(&mut self, batch: &Batch, drafts: &mut Drafts) -> io::Result<()> {
         let fields = &mut self.fields;
         for dispatch in &batch.dispatches {
-            let kernel = &fields.job.dictionary.kernels[dispatch.kernel];
+            let kernel = &fields.context.dictionary.kernels[dispatch.kernel];
             let row = self.files.row(dispatch.process, Table::Kernels, drafts)?;
             row.word("KERNEL_DISPATCH")
                 .word(fields.agent(Some(dispatch.agent)))
-                .numbers([fields.queue(Some(dispatch.queue)), fields.stream(dispatch.stream)])
-                .numbers([fields.tid(dispatch.thread), dispatch.id, kernel.number])
+                .optional(fields.queue(Some(dispatch.queue)))
+                .optional(fields.stream(dispatch.stream))
+                .optional(fields.tid(dispatch.thread))
+                .number(dispatch.id)
+                .optional(fields.id(dispatch.process, kernel.number))
                 .word(fields.name(kernel.name))
-                .number(dispatch.correlation)
+                .optional(fields.id(dispatch.process, dispatch.correlation))
                 .span(dispatch.span)
                 .numbers(resources(dispatch, kernel))
-                .numbers(dispatch.workgroup)
-                .numbers(dispatch.grid)
+                .size(dispatch.workgroup)
+                .size(dispatch.grid)
                 .end();
         }
         Ok(())
     }
 
     fn counters(&mut self, batch: &Batch, drafts: &mut Drafts) -> io::Result<()> {
-        let (dictionary, fields) = (self.fields.job.dictionary, &mut self.fields);
-        let volume = |size: [u32; 3]| size.map(u128::from).iter().product::<u128>();
+        let (dictionary, fields) = (self.fields.context.dictionary, &mut self.fields);
+        let volume = |size: [u32; 3]| {
+            (size != [0; 3]).then(|| size.map(u128::from).iter().product::<u128>())
+        };
         for value in &batch.counter_values {
             let dispatch = &batch.dispatches[value.dispatch as usize];
             let kernel = &dictionary.kernels[dispatch.kernel];
             let row = self.files.row(dispatch.process, Table::Counters, drafts)?;
-            row.numbers([dispatch.correlation, dispatch.id])
+            row.optional(fields.id(dispatch.process, dispatch.correlation))
+                .number(dispatch.id)
                 .word(fields.agent(Some(dispatch.agent)))
-                .number(fields.queue(Some(dispatch.queue)))
-                .numbers([dictionary.processes[dispatch.process].pid, fields.tid(dispatch.thread)])
-                .number(volume(dispatch.grid))
-                .number(kernel.number)
+                .optional(fields.queue(Some(dispatch.queue)))
+                .optional(fields.pid(dispatch.process))
+                .optional(fields.tid(dispatch.thread))
+                .optional(volume(dispatch.grid))
+                .optional(fields.id(dispatch.process, kernel.number))
                 .word(fields.name(kernel.name))
-                .number(volume(dispatch.workgroup))
+                .optional(volume(dispatch.workgroup))
                 .numbers(resources(dispatch, kernel))
                 .word(
                     fields
@@ -119,7 +138,7 @@ impl<'a> CsvSets<'a> {
     }
 
     fn regions(&mut self, batch: &Batch, drafts: &mut Drafts) -> io::Result<()> {
-        let (dictionary, fields) = (self.fields.job.dictionary, &mut self.fields);
+        let (dictionary, fields) = (self.fields.context.dictionary, &mut self.fields);
         // Grouped by file, since only one is open at a time.
         let mut regions = Vec::with_capacity(batch.regions.len());
         for region in &batch.regions {
@@ -134,16 +153,14 @@ impl<'a> CsvSets<'a> {
         regions.sort_by_key(|(domain, region)| (region.process, *domain));
         for (domain, region) in regions {
             let row = self.files.row(region.process, Table::Calls(domain), drafts)?;
-            let unit = &fields.job.trace.units[dictionary.processes[region.process].unit];
+            let unit = &fields.context.trace.units[dictionary.processes[region.process].unit];
             let own = matches!(unit, Unit::Recording(_))
                 .then(|| domain_word(domain, dictionary.text(region.name)));
             row.word(own.flatten().unwrap_or_else(|| fields.name(region.category)))
                 .word(fields.name(region.name))
-                .numbers([
-                    dictionary.processes[region.process].pid,
-                    fields.tid(Some(region.thread)),
-                ])
-                .number(region.correlation)
+                .optional(fields.pid(region.process))
+                .optional(fields.tid(Some(region.thread)))
+                .optional(fields.id(region.process, region.correlation))
                 .span(region.span)
                 .end();
         }
@@ -156,10 +173,10 @@ impl<'a> CsvSets<'a> {
             let row = self.files.row(copy.process, Table::Copies, drafts)?;
             row.word("MEMORY_COPY")
                 .word(fields.name(copy.name))
-                .number(fields.stream(copy.stream))
+                .optional(fields.stream(copy.stream))
                 .word(fields.agent(copy.source))
                 .word(fields.agent(copy.destination))
-                .number(copy.correlation)
+                .optional(fields.id(copy.process, copy.correlation))
                 .span(copy.span)
                 .end();
         }
@@ -174,7 +191,7 @@ impl<'a> CsvSets<'a> {
                 .word(fields.agent(allocation.agent))
                 .number(allocation.bytes)
                 .word(&format!("{:#018x}", allocation.address))
-                .number(allocation.correlation)
+                .optional(fields.id(allocation.process, allocation.correlation))
                 .span(allocation.span)
                 .end();
         }
@@ -183,7 +200,9 @@ impl<'a> CsvSets<'a> {
             row.word("SCRATCH_MEMORY")
                 .word(operation(allocation))
                 .word(fields.agent(allocation.agent))
-                .numbers([fields.queue(allocation.queue), fields.tid(allocation.thread), 0])
+                .optional(fields.queue(allocation.queue))
+                .optional(fields.tid(allocation.thread))
+                .number(0)
                 .span(allocation.span)
                 .number(allocation.bytes)
                 .end();
@@ -193,7 +212,7 @@ impl<'a> CsvSets<'a> {
 
     fn agents(&mut self, drafts: &mut Drafts) -> io::Result<()> {
         let mut agents: Vec<_> =
-            self.fields.job.dictionary.agents.iter().map(|(_, agent)| agent).collect();
+            self.fields.context.dictionary.agents.iter().map(|(_, agent)| agent).collect();
         agents.retain(|agent| self.files.sets.contains_key(&agent.process));
         agents.sort_by_key(|agent| (agent.process, agent.absolute_index));
         for agent in agents {
@@ -215,25 +234,27 @@ impl<'a> CsvSets<'a> {
                     },
                 }
             });
-            row.end();
+            match self.fields.context.rank(agent.process) {
+                Some(rank) => row.number(rank).end(),
+                None => row.end(),
+            }
         }
         Ok(())
     }
 
     fn note_left_out(&mut self, batch: &Batch) {
-        let job = self.fields.job;
+        let context = self.fields.context;
         let may_have_arguments =
             batch.regions.iter().find(|region| region.kind == RegionKind::Api).is_some_and(
                 |region| {
                     !matches!(
-                        job.trace.units[job.dictionary.processes[region.process].unit],
+                        context.trace.units[context.dictionary.processes[region.process].unit],
                         Unit::CsvSet(_)
                     )
                 },
             );
         let losses = [
             (may_have_arguments, "any arguments of calls"),
-            (!batch.samples.is_empty(), "sampled quantities"),
             (
                 batch.regions.iter().any(|region| region.kind == RegionKind::Frame),
                 "sampled call stacks",
@@ -259,7 +280,7 @@ impl Writer for CsvSets<'_> {
         if !self.left_out.is_empty() {
             let list = Vec::from_iter(self.left_out).join(", ");
             let message = format!("rocprofv3's CSV has no place for: {list}. Parquet keeps them.");
-            self.fields.job.dictionary.notice(NoticeCode::CsvLeftOut, message);
+            self.fields.context.dictionary.notice(NoticeCode::CsvLeftOut, message);
         }
         Ok(self.files.finish(drafts)?)
     }

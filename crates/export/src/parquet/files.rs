@@ -7,8 +7,15 @@ use std::{fs, io};
 use gfxprof_base::Drafts;
 use gfxprof_model::ProcessId;
 
-use super::{Column, TABLES, TableWriter, file_name};
-use crate::convert::Job;
+use super::table::{Column, TableWriter};
+use crate::writer::Context;
+
+pub const TABLES: [&str; 7] =
+    ["kernels", "counters", "regions", "copies", "allocations", "samples", "processes"];
+
+pub fn file_name(table: &str) -> String {
+    format!("{table}.parquet")
+}
 
 /// Ranks mostly come one after another. One that returns after its files were closed gets further files.
 const MOST_OPEN: usize = 16;
@@ -17,7 +24,7 @@ const MOST_OPEN: usize = 16;
 type Partition = (&'static str, Option<u32>);
 
 pub struct Files<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     is_partitioned: bool,
     open: BTreeMap<Partition, TableWriter>,
     /// How many files each has.
@@ -25,9 +32,9 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(job: Job<'a>) -> Self {
-        let is_partitioned = job.trace.has_several_ranks();
-        Self { job, is_partitioned, open: BTreeMap::new(), counts: BTreeMap::new() }
+    pub fn new(context: Context<'a>) -> Self {
+        let is_partitioned = context.trace.has_several_ranks();
+        Self { context, is_partitioned, open: BTreeMap::new(), counts: BTreeMap::new() }
     }
 
     /// A file is created with its first row.
@@ -38,8 +45,10 @@ impl<'a> Files<'a> {
         columns: &[Column],
         drafts: &mut Drafts,
     ) -> io::Result<&mut TableWriter> {
-        let process = process.filter(|_| self.is_partitioned);
-        let rank = process.map(|process| self.job.trace.rank_of(process).rank);
+        let rank = match process {
+            Some(process) if self.is_partitioned => Some(self.context.trace.rank_of(process).rank),
+            _ => None,
+        };
         if !self.open.contains_key(&(table, rank)) {
             if self.open.len() >= MOST_OPEN {
                 let mut others = self.open.extract_if(.., |(_, other), _| *other != rank);
@@ -48,9 +57,9 @@ impl<'a> Files<'a> {
             let count = self.counts.entry((table, rank)).or_default();
             let path = match rank {
                 Some(rank) => {
-                    self.job.path(table).join(format!("rank={rank}/part-{count}.parquet"))
+                    self.context.path(table).join(format!("rank={rank}/part-{count}.parquet"))
                 }
-                None => self.job.path(&file_name(table)),
+                None => self.context.path(&file_name(table)),
             };
             *count += 1;
             self.open.insert((table, rank), TableWriter::new(drafts.create(&path)?, columns)?);
@@ -64,7 +73,7 @@ impl<'a> Files<'a> {
 }
 
 /// Readers take a folder for one table, so an earlier export's partitions would add to this one's totals.
-pub fn remove_stale_partitions(job: Job, written: &[PathBuf]) -> io::Result<()> {
+pub fn remove_stale_partitions(context: Context, written: &[PathBuf]) -> io::Result<()> {
     let named = |folder: &Path, start: &'static str| {
         let entries = folder.read_dir().into_iter().flatten().flatten();
         entries
@@ -73,7 +82,7 @@ pub fn remove_stale_partitions(job: Job, written: &[PathBuf]) -> io::Result<()> 
     };
     let written: BTreeSet<PathBuf> =
         written.iter().map(fs::canonicalize).collect::<Result<_, _>>()?;
-    for partition in TABLES.iter().flat_map(|table| named(&job.path(table), "rank=")) {
+    for partition in TABLES.iter().flat_map(|table| named(&context.path(table), "rank=")) {
         for file in named(&partition, "part-") {
             let is_parquet = file.extension().is_some_and(|extension| extension == "parquet");
             if is_parquet && !written.contains(&file.canonicalize()?) {

@@ -14,21 +14,14 @@ use gfxprof_model::{Batch, CounterId, ProcessId, Wants};
 pub use table::{Column, Kind, TableWriter, Value};
 
 use crate::chrome::JsonText;
-use crate::convert::{Job, Writer};
+use crate::writer::{Context, Writer};
 use files::Files;
-pub(crate) use files::remove_stale_partitions;
+pub(crate) use files::{TABLES, file_name, remove_stale_partitions};
 use gfxprof_model::labels::{Memo, take_owned};
 use rows::Row;
 
-pub(crate) const TABLES: [&str; 7] =
-    ["kernels", "counters", "regions", "copies", "allocations", "samples", "processes"];
-
-pub(crate) fn file_name(table: &str) -> String {
-    format!("{table}.parquet")
-}
-
 pub(crate) struct Tables<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     files: Files<'a>,
     /// Those that some dispatch has a value for.
     counters: BTreeSet<CounterId>,
@@ -36,12 +29,12 @@ pub(crate) struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(job: Job<'a>) -> Self {
+    pub fn new(context: Context<'a>) -> Self {
         Self {
-            job,
-            files: Files::new(job),
+            context,
+            files: Files::new(context),
             counters: BTreeSet::new(),
-            json: JsonText::new(job.dictionary),
+            json: JsonText::new(context.dictionary),
         }
     }
 
@@ -56,7 +49,7 @@ impl<'a> Tables<'a> {
     where
         'a: 'b,
     {
-        let (mut items, mut row) = (items.into_iter().peekable(), Row::new(self.job));
+        let (mut items, mut row) = (items.into_iter().peekable(), Row::new(self.context));
         while let Some((process, first)) = items.next() {
             row.values.clear();
             row.columns = Some(Vec::new());
@@ -75,14 +68,14 @@ impl<'a> Tables<'a> {
 
     /// One row a dispatch and one column a counter. It takes a scan of its own, as only the first tells the columns.
     fn write_counters(&mut self, drafts: &mut Drafts) -> Result<()> {
-        let job = self.job;
-        let name_of = |counter: CounterId| job.dictionary.counters[counter].name.as_str();
+        let context = self.context;
+        let name_of = |counter: CounterId| context.dictionary.counters[counter].name.as_str();
         let names =
             Vec::from_iter(self.counters.iter().copied().map(name_of).collect::<BTreeSet<_>>());
         let (mut places, mut cells) = (Memo::default(), vec![None; names.len()]);
         let wants =
             Wants { dispatches: true, counter_values: true, details: true, ..Wants::default() };
-        job.scan(wants, |batch| {
+        context.scan(wants, |batch| {
             let dispatches = batch.counter_values.chunk_by(|a, b| a.dispatch == b.dispatch);
             let dispatches = dispatches.map(|values| {
                 let dispatch = &batch.dispatches[values[0].dispatch as usize];
@@ -130,7 +123,7 @@ impl Writer for Tables<'_> {
         self.append("copies", drafts, copies, Row::copy)?;
         let allocations = batch.allocations.iter().map(|it| (Some(it.process), it));
         self.append("allocations", drafts, allocations, Row::allocation)?;
-        let counters = &self.job.dictionary.counters;
+        let counters = &self.context.dictionary.counters;
         let samples = batch.samples.iter().map(|it| (Some(counters[it.counter].process), it));
         Ok(self.append("samples", drafts, samples, Row::sample)?)
     }
@@ -139,7 +132,7 @@ impl Writer for Tables<'_> {
         if !self.counters.is_empty() {
             self.write_counters(drafts)?;
         }
-        let trace = self.job.trace;
+        let trace = self.context.trace;
         let processes =
             (0..).map(ProcessId).zip(trace.process_ranks().into_iter().map(|it| it.rank));
         let processes = processes.filter(|&(id, _)| trace.selects_process(id)).map(|it| (None, it));

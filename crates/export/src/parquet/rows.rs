@@ -7,18 +7,18 @@ use gfxprof_model::{
 };
 
 use super::{Column, Kind, Value};
-use crate::convert::Job;
+use crate::writer::Context;
 
 /// One row's values. A table's first row also names the columns.
 pub struct Row<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     pub values: Vec<Value<'a>>,
     pub columns: Option<Vec<Column>>,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(job: Job<'a>) -> Self {
-        Self { job, values: Vec::new(), columns: None }
+    pub fn new(context: Context<'a>) -> Self {
+        Self { context, values: Vec::new(), columns: None }
     }
 
     #[inline]
@@ -40,7 +40,7 @@ impl<'a> Row<'a> {
     }
 
     fn origin(&mut self, id: ProcessId, thread: Option<ThreadId>) {
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         let process = &dictionary.processes[id];
         self.integer("process", id.0);
         self.integer("pid", known(process.pid));
@@ -55,17 +55,17 @@ impl<'a> Row<'a> {
     }
 
     fn agent(&mut self, name: &str, agent: Option<AgentId>) {
-        self.integer(name, self.job.agent_number(agent));
+        self.integer(name, self.context.agent_number(agent));
     }
 
     fn lane(&mut self, queue: Option<QueueId>, stream: Option<StreamId>) {
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         self.integer("queue", queue.map(|queue| dictionary.queues[queue].number));
         self.integer("stream", stream.map(|stream| dictionary.streams[stream].number));
     }
 
     pub fn process(&mut self, (id, rank): (ProcessId, u32)) {
-        let process = &self.job.dictionary.processes[id];
+        let process = &self.context.dictionary.processes[id];
         self.integer("process", id.0);
         self.integer("pid", known(process.pid));
         self.integer("rank", rank);
@@ -75,7 +75,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn dispatch(&mut self, dispatch: &Dispatch) {
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         let kernel = &dictionary.kernels[dispatch.kernel];
         self.text("name", dictionary.text(kernel.name));
         self.timing(dispatch.span, dispatch.correlation);
@@ -98,7 +98,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn region(&mut self, region: &Region, arguments: &'a str) {
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         self.text("name", dictionary.text(region.name));
         self.timing(region.span, region.correlation);
         self.integer("parent_correlation_id", known(region.parent));
@@ -113,7 +113,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn copy(&mut self, copy: &MemoryCopy) {
-        self.text("name", self.job.dictionary.text(copy.name));
+        self.text("name", self.context.dictionary.text(copy.name));
         self.timing(copy.span, copy.correlation);
         self.origin(copy.process, copy.thread);
         self.integer("bytes", copy.bytes);
@@ -135,7 +135,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn sample(&mut self, sample: &Sample) {
-        let dictionary = self.job.dictionary;
+        let dictionary = self.context.dictionary;
         let counter = &dictionary.counters[sample.counter];
         self.text("name", &counter.name);
         self.integer("time_ns", sample.time);

@@ -9,6 +9,7 @@ mod tracks;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use gfxprof_attribution::Correlation;
 use gfxprof_base::{Draft, Drafts, NoticeCode};
 use gfxprof_import::Result;
 use gfxprof_model::labels::{Memo, copy_gpu, known, operation, take_owned};
@@ -17,14 +18,14 @@ use gfxprof_model::{
     ProcessId, QueueId, Region, RegionKind, Span, StreamId,
 };
 
-use crate::convert::{Job, Writer};
+use crate::writer::{Context, Writer};
 use fields::{Fields, Key, Strings};
 use proto::Message;
 use slices::{Link, Slices};
 use tracks::{Track, Tracks};
 
 pub struct Perfetto<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     file: Draft,
     /// Descriptors, strings and counter values, which need no order and go straight to the file.
     out: Message,
@@ -36,25 +37,25 @@ pub struct Perfetto<'a> {
     allocation_category: Name,
     counter_names: Memo<Name>,
     /// By counter track: the run of dispatches whose values it last showed.
-    held: BTreeMap<u32, Span>,
+    shown: BTreeMap<u32, Span>,
     unfinished: u64,
 }
 
 impl<'a> Perfetto<'a> {
-    pub fn new(job: Job<'a>, drafts: &mut Drafts) -> io::Result<Self> {
+    pub fn new(context: Context<'a>, drafts: &mut Drafts) -> io::Result<Self> {
         let mut out = Message::trace();
         Ok(Self {
-            job,
-            file: drafts.create(&job.path("results.pftrace"))?,
-            tracks: Tracks::new(job),
-            strings: Strings::new(job.dictionary, &mut out),
+            context,
+            file: drafts.create(&context.path("results.pftrace"))?,
+            tracks: Tracks::new(context),
+            strings: Strings::new(context.dictionary, &mut out),
             out,
             slices: Slices::new(),
-            kernel_category: job.dictionary.name("kernel_dispatch"),
-            copy_category: job.dictionary.name("memory_copy"),
-            allocation_category: job.dictionary.name("memory_allocation"),
+            kernel_category: context.dictionary.name("kernel_dispatch"),
+            copy_category: context.dictionary.name("memory_copy"),
+            allocation_category: context.dictionary.name("memory_allocation"),
             counter_names: Memo::default(),
-            held: BTreeMap::new(),
+            shown: BTreeMap::new(),
             unfinished: 0,
         })
     }
@@ -76,13 +77,13 @@ impl<'a> Perfetto<'a> {
     }
 
     /// Shows `value` for as long as a dispatch runs. The drop to 0 waits, lest it cut short a dispatch that overlaps.
-    fn hold_counter(&mut self, track: Track, span: Span, value: f64) {
+    fn show_counter(&mut self, track: Track, span: Span, value: f64) {
         let track = self.tracks.uuid(track, &mut self.out);
-        let held = self.held.entry(track).or_insert(span);
-        if (held.start..=held.end).contains(&span.start) {
-            held.end = held.end.max(span.end);
+        let shown = self.shown.entry(track).or_insert(span);
+        if (shown.start..=shown.end).contains(&span.start) {
+            shown.end = shown.end.max(span.end);
         } else {
-            self.out.release_counter(track, std::mem::replace(held, span));
+            self.out.release_counter(track, std::mem::replace(shown, span));
         }
         self.out.counter(track, span.start, value);
     }
@@ -94,20 +95,22 @@ impl<'a> Perfetto<'a> {
         queue: Option<QueueId>,
         stream: Option<StreamId>,
     ) -> Track {
-        match (stream.filter(|_| !self.job.options.group_by_queue), queue) {
-            (Some(stream), _) => Track::Stream(agent, stream),
-            (None, Some(queue)) => Track::Queue(agent, queue),
-            (None, None) => Track::Copies(process, agent),
+        match (stream, queue) {
+            (Some(stream), _) if !self.context.options.group_by_queue => {
+                Track::Stream(agent, stream)
+            }
+            (_, Some(queue)) => Track::Queue(agent, queue),
+            (_, None) => Track::Copies(process, agent),
         }
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch, values: &[CounterValue]) -> io::Result<()> {
         let &Dispatch { process, agent, queue, stream, span, correlation, grid, workgroup, .. } =
             dispatch;
-        let (dictionary, category) = (self.job.dictionary, self.kernel_category);
+        let (dictionary, category) = (self.context.dictionary, self.kernel_category);
         let mut counters = Vec::with_capacity(values.len());
         for &CounterValue { counter, value, .. } in values {
-            self.hold_counter(Track::Counter(counter, Some(agent), None), span, value);
+            self.show_counter(Track::Counter(counter, Some(agent), None), span, value);
             let name = self
                 .counter_names
                 .get(counter, || dictionary.name(&dictionary.counters[counter].name));
@@ -115,7 +118,7 @@ impl<'a> Perfetto<'a> {
         }
         let kernel = &dictionary.kernels[dispatch.kernel];
         let track = self.gpu_track(process, Some(agent), Some(queue), stream);
-        self.slice(track, span, 0, Link::Work(process, correlation), |fields| {
+        self.slice(track, span, 0, Link::Work(Correlation::new(process, correlation)), |fields| {
             fields.head(category, kernel.name, span, correlation);
             fields.number(Key::Dispatch, Some(dispatch.id));
             fields.number(Key::Queue, Some(dictionary.queues[queue].number));
@@ -143,9 +146,10 @@ impl<'a> Perfetto<'a> {
     fn region(&mut self, region: &Region, batch: &Batch, arguments: &[Argument]) -> io::Result<()> {
         let (track, link) = match region.kind {
             RegionKind::Frame => (Track::Stack(region.thread), Link::None),
-            RegionKind::Api => {
-                (Track::Thread(region.thread), Link::Call(region.process, region.correlation))
-            }
+            RegionKind::Api => (
+                Track::Thread(region.thread),
+                Link::Call(Correlation::new(region.process, region.correlation)),
+            ),
             _ => (Track::Thread(region.thread), Link::None),
         };
         // A marker holds a call with the very same span.
@@ -159,19 +163,29 @@ impl<'a> Perfetto<'a> {
     }
 
     fn copy(&mut self, copy: &MemoryCopy) -> io::Result<()> {
-        let (job, category) = (self.job, self.copy_category);
-        let track =
-            self.gpu_track(copy.process, copy_gpu(copy, job.dictionary), copy.queue, copy.stream);
-        self.slice(track, copy.span, 0, Link::Work(copy.process, copy.correlation), |fields| {
-            fields.head(category, copy.name, copy.span, copy.correlation);
-            fields.number(Key::Bytes, copy.bytes);
-            fields.number(Key::Source, job.agent_number(copy.source));
-            fields.number(Key::Destination, job.agent_number(copy.destination));
-        })
+        let (context, category) = (self.context, self.copy_category);
+        let track = self.gpu_track(
+            copy.process,
+            copy_gpu(copy, context.dictionary),
+            copy.queue,
+            copy.stream,
+        );
+        self.slice(
+            track,
+            copy.span,
+            0,
+            Link::Work(Correlation::new(copy.process, copy.correlation)),
+            |fields| {
+                fields.head(category, copy.name, copy.span, copy.correlation);
+                fields.number(Key::Bytes, copy.bytes);
+                fields.number(Key::Source, context.agent_number(copy.source));
+                fields.number(Key::Destination, context.agent_number(copy.destination));
+            },
+        )
     }
 
     fn allocation(&mut self, allocation: &Allocation) -> io::Result<()> {
-        let (job, category) = (self.job, self.allocation_category);
+        let (context, category) = (self.context, self.allocation_category);
         self.slice(
             Track::Allocations(allocation.process),
             allocation.span,
@@ -180,12 +194,12 @@ impl<'a> Perfetto<'a> {
             |fields| {
                 fields.head(
                     category,
-                    job.dictionary.name(operation(allocation)),
+                    context.dictionary.name(operation(allocation)),
                     allocation.span,
                     allocation.correlation,
                 );
                 fields.number(Key::Bytes, known(allocation.bytes));
-                fields.number(Key::Agent, job.agent_number(allocation.agent));
+                fields.number(Key::Agent, context.agent_number(allocation.agent));
                 fields.number(Key::Address, known(allocation.address));
             },
         )
@@ -209,9 +223,9 @@ impl Writer for Perfetto<'_> {
         batch.copies.iter().try_for_each(|copy| self.copy(copy))?;
         batch.allocations.iter().try_for_each(|allocation| self.allocation(allocation))?;
         for sample in &batch.samples {
-            let agent = self.job.dictionary.counters[sample.counter].agent;
+            let agent = self.context.dictionary.counters[sample.counter].agent;
             // A GPU's readings do not belong to the thread that took them.
-            let is_gpu = |agent| self.job.dictionary.agents[agent].kind == AgentKind::Gpu;
+            let is_gpu = |agent| self.context.dictionary.agents[agent].kind == AgentKind::Gpu;
             let thread = sample.thread.filter(|_| !agent.is_some_and(is_gpu));
             let track =
                 self.tracks.uuid(Track::Counter(sample.counter, agent, thread), &mut self.out);
@@ -228,10 +242,10 @@ impl Writer for Perfetto<'_> {
                 "Events with no end after their start, which Perfetto shows as unfinished: {}.",
                 self.unfinished
             );
-            self.job.dictionary.notice(NoticeCode::PerfettoUnfinished, message);
+            self.context.dictionary.notice(NoticeCode::PerfettoUnfinished, message);
         }
-        self.held.iter().for_each(|(&track, &span)| self.out.release_counter(track, span));
+        self.shown.iter().for_each(|(&track, &span)| self.out.release_counter(track, span));
         self.file.write_all(&self.out.0)?;
-        Ok(self.slices.write(&mut self.tracks, &mut self.file, self.job.progress)?)
+        Ok(self.slices.write(&mut self.tracks, &mut self.file, self.context.progress)?)
     }
 }

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use bytemuck::{Pod, Zeroable};
+use gfxprof_attribution::{Correlated, Correlation, LauncherKind, Launchers};
 use gfxprof_base::{Progress, Sorted, Sorter, Spill};
-use gfxprof_model::{ProcessId, Span};
+use gfxprof_model::Span;
 
 use super::lanes::{Lanes, UNFINISHED};
 use super::proto::{Message, event};
 use super::tracks::Tracks;
-use crate::join::join_calls;
 
 const SORT_BYTES: usize = 16 << 20;
 /// The fields of slices are stored in blocks of about this size, of which some stay cached.
@@ -30,18 +30,49 @@ struct Slice {
     length: u32,
 }
 
-/// A slice's part in flows, with its correlation.
+/// A slice's part in flows.
 #[derive(Clone, Copy)]
 pub enum Link {
     None,
-    Call(ProcessId, u64),
-    Work(ProcessId, u64),
+    Call(Correlation),
+    Work(Correlation),
+}
+
+/// A call, where flows start.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct FlowStart {
+    correlation: Correlation,
+    start: u64,
+    slice: u64,
+}
+
+impl Correlated for FlowStart {
+    fn correlation(&self) -> Correlation {
+        self.correlation
+    }
+
+    fn launcher_kind(&self) -> Option<LauncherKind> {
+        Some(LauncherKind::Call)
+    }
+
+    fn start(&self) -> u64 {
+        self.start
+    }
+}
+
+/// A kernel or a copy, where a flow ends.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct FlowEnd {
+    correlation: Correlation,
+    flow: u64,
 }
 
 /// A block is cached on its second miss in a row. If events came in no order, each is read alone.
 #[derive(Clone)]
 struct Slot {
-    held: usize,
+    block: usize,
     missed: usize,
     bytes: Vec<u8>,
 }
@@ -53,10 +84,8 @@ pub struct Slices {
     /// The offset and length of each full block.
     blocks: Vec<(u64, usize)>,
     spill: Spill,
-    /// Process, correlation, start and id.
-    calls: Sorter<[u64; 4]>,
-    /// Process, correlation and flow.
-    work: Sorter<[u64; 3]>,
+    calls: Sorter<FlowStart>,
+    work: Sorter<FlowEnd>,
 }
 
 impl Slices {
@@ -89,14 +118,14 @@ impl Slices {
         self.count += 1;
         fill(&mut self.block);
         match link {
-            Link::None | Link::Call(_, 0) | Link::Work(_, 0) => {}
-            Link::Call(process, correlation) => {
-                self.calls.push([process.0.into(), correlation, span.start, id])?
+            Link::Call(correlation) if correlation.is_known() => {
+                self.calls.push(FlowStart { correlation, start: span.start, slice: id })?
             }
-            Link::Work(process, correlation) => {
+            Link::Work(correlation) if correlation.is_known() => {
                 self.block.fixed(event::TERMINATING_FLOW, self.count);
-                self.work.push([process.0.into(), correlation, self.count])?;
+                self.work.push(FlowEnd { correlation, flow: self.count })?;
             }
+            _ => {}
         }
         let (end, length) =
             (span.duration().map_or(UNFINISHED, |_| span.end), self.block.0.len() - offset);
@@ -132,7 +161,7 @@ impl Slices {
         let (mut slices, mut flows) = (slices.read()?, flows.read()?);
         let (mut lanes, mut out, mut written) = (Lanes::default(), Message::default(), 0);
         let (mut cache, mut buffer) = (
-            vec![Slot { held: usize::MAX, missed: usize::MAX, bytes: Vec::new() }; CACHED_BLOCKS],
+            vec![Slot { block: usize::MAX, missed: usize::MAX, bytes: Vec::new() }; CACHED_BLOCKS],
             Vec::new(),
         );
         // The flows of all calls that start at one time, by id.
@@ -142,11 +171,11 @@ impl Slices {
             let (slot, (offset, block_length)) =
                 (&mut cache[block % CACHED_BLOCKS], self.blocks[block]);
             let at = id as usize % (1 << OFFSET_BITS);
-            if slot.held != block && std::mem::replace(&mut slot.missed, block) == block {
+            if slot.block != block && std::mem::replace(&mut slot.missed, block) == block {
                 self.spill.read(offset, block_length, &mut buffer)?.clone_into(&mut slot.bytes);
-                slot.held = block;
+                slot.block = block;
             }
-            let fields = match slot.held == block {
+            let fields = match slot.block == block {
                 true => &slot.bytes[at..][..length as usize],
                 false => self.spill.read(offset + at as u64, length as usize, &mut buffer)?,
             };
@@ -179,11 +208,13 @@ impl Slices {
 }
 
 /// The start and id of a call, for each flow that leaves it. A graph launch has one flow for each kernel.
-fn flows(calls: Sorted<[u64; 4]>, work: Sorted<[u64; 3]>) -> io::Result<Sorted<[u64; 3]>> {
+fn flows(calls: Sorted<FlowStart>, work: Sorted<FlowEnd>) -> io::Result<Sorted<[u64; 3]>> {
     let mut flows = Sorter::new(SORT_BYTES / 2);
-    join_calls(&calls, &work, |&[.., flow], call| match call {
-        Some(&[.., start, id]) => flows.push([start, id, flow]),
-        None => Ok(()),
-    })?;
+    let (mut work, mut launchers) = (work.read()?, Launchers::new(&calls)?);
+    while let Some(end) = work.pop()? {
+        if let Some(call) = launchers.find(end.correlation)? {
+            flows.push([call.start, call.slice, end.flow])?;
+        }
+    }
     Ok(flows.finish())
 }

@@ -5,7 +5,7 @@ use gfxprof_model::labels::{UniqueIds, known, process_title};
 use gfxprof_model::{AgentId, CounterId, ProcessId, QueueId, StreamId, ThreadId};
 
 use super::proto::{Message, packet, track};
-use crate::convert::Job;
+use crate::writer::Context;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Track {
@@ -29,7 +29,7 @@ struct Described {
 }
 
 pub struct Tracks<'a> {
-    job: Job<'a>,
+    context: Context<'a>,
     uuids: HashMap<Track, u32>,
     /// By uuid, less one.
     described: Vec<Described>,
@@ -38,9 +38,9 @@ pub struct Tracks<'a> {
 }
 
 impl<'a> Tracks<'a> {
-    pub fn new(job: Job<'a>) -> Self {
+    pub fn new(context: Context<'a>) -> Self {
         let (uuids, described, pids, tids) = Default::default();
-        Self { job, uuids, described, pids, tids }
+        Self { context, uuids, described, pids, tids }
     }
 
     #[inline]
@@ -91,7 +91,7 @@ impl<'a> Tracks<'a> {
     }
 
     fn add_process(&mut self, id: ProcessId, out: &mut Message) -> u32 {
-        let process = &self.job.dictionary.processes[id];
+        let process = &self.context.dictionary.processes[id];
         let pid = self.pids.claim(known(process.pid));
         self.add(Described { parent: 0, name: String::new(), pid, nests: false }, out, |message| {
             message.nested(track::PROCESS, |message| {
@@ -101,7 +101,7 @@ impl<'a> Tracks<'a> {
     }
 
     fn add_thread(&mut self, id: ThreadId, out: &mut Message) -> u32 {
-        let thread = &self.job.dictionary.threads[id];
+        let thread = &self.context.dictionary.threads[id];
         let process = self.uuid(Track::Process(thread.process), out);
         let (pid, tid) =
             (self.described[process as usize - 1].pid, self.tids.claim(known(thread.tid)));
@@ -124,7 +124,7 @@ impl<'a> Tracks<'a> {
 
     #[cold]
     fn describe(&mut self, track: Track, out: &mut Message) -> u32 {
-        let Job { dictionary, options, .. } = self.job;
+        let Context { dictionary, options, .. } = self.context;
         let on = |agent: Option<AgentId>, name: &str| match agent {
             Some(agent) => {
                 format!("{} {name}", options.agent_index.label(&dictionary.agents[agent]))

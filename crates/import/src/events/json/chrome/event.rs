@@ -4,6 +4,9 @@ use gfxprof_model::{Domain, RegionKind};
 
 use crate::events::json::parser::{Parsed, Parser, Text};
 
+/// The member of a file that lists its events.
+pub(in crate::events::json) const KEY: &str = "traceEvents";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::events::json) enum Category {
     Kernel,

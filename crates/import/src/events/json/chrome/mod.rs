@@ -9,9 +9,9 @@ use std::path::Path;
 use foldhash::HashMap;
 use gfxprof_base::NoticeCode;
 
-pub(super) use event::CATEGORIES;
 #[cfg(test)]
 pub(super) use event::nanoseconds;
+pub(super) use event::{CATEGORIES, KEY};
 use event::{Category, Event, id};
 pub(super) use survey::Survey;
 
@@ -27,8 +27,6 @@ use gfxprof_model::{
     Process, ProcessId, Region, RegionKind, Sample, Span, Thread, ThreadId,
 };
 
-pub(super) const KEY: &str = "traceEvents";
-
 struct Events<'a> {
     path: &'a Path,
     survey: &'a Survey,
@@ -37,6 +35,7 @@ struct Events<'a> {
     categories: NameCache,
     processes: HashMap<u64, ProcessId>,
     threads: HashMap<(u64, u64), ThreadId>,
+    agents: HashMap<(ProcessId, u64), AgentId>,
     dispatches: HashMap<ProcessId, u64>,
     /// The text of each track's `B` events that await their `E`.
     open: BTreeMap<(u64, u64), Vec<Vec<u8>>>,
@@ -53,11 +52,17 @@ pub(super) fn read(path: &Path, survey: &Survey, scan: Scan, output: &mut Output
         categories: NameCache::default(),
         processes: HashMap::default(),
         threads: HashMap::default(),
+        agents: HashMap::default(),
         dispatches: HashMap::default(),
         open: BTreeMap::new(),
         unplaced: 0,
     };
-    survey.pids.iter().for_each(|&pid| _ = events.process(pid));
+    let mut stated =
+        Vec::from_iter(survey.stated_processes.iter().map(|(&pid, &(number, _))| (number, pid)));
+    stated.sort_unstable();
+    for pid in stated.into_iter().map(|(_, pid)| pid).chain(survey.pids.iter().copied()) {
+        events.process(pid);
+    }
     let mut reader = Reader::open(path, scan.progress)?;
     let cut = was_cut(reader.peek().and_then(|first| match first {
         b'[' => events.walk(&mut reader, output),
@@ -85,7 +90,9 @@ impl Events<'_> {
             reader.parse(|parser| {
                 let event = Event::parse(parser)?;
                 let track = || (id(event.pid), id(event.tid));
-                if let Some(kind) = event.unread_kind().filter(|_| !self.survey.is_converted) {
+                if !self.survey.is_converted
+                    && let Some(kind) = event.unread_kind()
+                {
                     output.pass_over(kind);
                 }
                 match event.phase {
@@ -148,6 +155,10 @@ impl Events<'_> {
     fn process(&mut self, pid: u64) -> ProcessId {
         let (Scan { unit, dictionary, .. }, survey) = (self.scan, self.survey);
         *self.processes.entry(pid).or_insert_with(|| {
+            if let Some((number, stated)) = survey.stated_processes.get(&pid) {
+                let describe = || Process { unit, source: self.path.to_owned(), ..stated.clone() };
+                return dictionary.processes.intern((unit, format!("process {number}")), describe);
+            }
             let owner = survey.owner(pid);
             let is_host = survey.pids.contains(&owner);
             dictionary.processes.intern((unit, owner.to_string()), || Process {
@@ -155,12 +166,10 @@ impl Events<'_> {
                 source: self.path.to_owned(),
                 host: survey.host.clone(),
                 pid: if is_host { owner } else { 0 },
-                command: survey
-                    .process_names
-                    .get(&owner)
-                    .filter(|_| is_host || survey.is_converted)
-                    .cloned()
-                    .unwrap_or_default(),
+                command: match survey.process_names.get(&owner) {
+                    Some(name) if is_host || survey.is_converted => name.clone(),
+                    _ => String::new(),
+                },
                 rank: survey.rank,
                 ..Process::default()
             })
@@ -174,24 +183,33 @@ impl Events<'_> {
         })
     }
 
-    fn owner(&mut self, event: &Event, args: &Members) -> (ProcessId, AgentId) {
-        let process = self.process(id(event.pid));
-        (process, self.gpu(process, args.number("device").unwrap_or_else(|| id(event.pid))))
+    /// The agent with this number, in the process of `event`.
+    fn agent(&mut self, event: &Event, number: u64) -> AgentId {
+        let (pid, survey) = (id(event.pid), self.survey);
+        let (process, dictionary) = (self.process(pid), self.scan.dictionary);
+        *self.agents.entry((process, number)).or_insert_with(|| {
+            let described = match survey.stated_processes.get(&pid) {
+                Some(&(owner, _)) => survey.stated_agents.get(&(owner, number)),
+                None => survey.devices.iter().find(|device| device.number == number),
+            };
+            match described {
+                Some(agent) => dictionary
+                    .agents
+                    .intern((process, number), || Agent { process, ..agent.clone() }),
+                None => dictionary.gpu(process, number),
+            }
+        })
     }
 
-    fn gpu(&self, process: ProcessId, number: u64) -> AgentId {
-        let dictionary = self.scan.dictionary;
-        match self.survey.devices.iter().find(|device| device.number == number) {
-            Some(device) => {
-                dictionary.agents.intern((process, number), || Agent { process, ..device.clone() })
-            }
-            None => dictionary.gpu(process, number),
-        }
+    /// The PyTorch profiler may give a device or a stream only as a `pid` or `tid`. In a converted file those mean nothing.
+    fn number_or_track(&self, args: &Members, key: &str, track: Text) -> Option<u64> {
+        args.number(key).or_else(|| (!self.survey.is_converted).then(|| id(track)))
     }
 
     fn dispatch(&mut self, event: &Event, span: Span) -> Dispatch {
         let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
-        let ((process, agent), name) = (self.owner(event, &args), self.name(event.name));
+        let (process, name) = (self.process(id(event.pid)), self.name(event.name));
+        let agent = self.agent(event, args.number("device").unwrap_or_else(|| id(event.pid)));
         let small = |key| args.number(key).unwrap_or(0) as u32;
         let size = |key| {
             let axes = elements(args.get(key));
@@ -223,19 +241,28 @@ impl Events<'_> {
 
     fn copy(&mut self, event: &Event, span: Span) -> MemoryCopy {
         let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
-        let ((process, gpu), name) = (self.owner(event, &args), self.name(event.name));
-        let [source, destination] =
-            copy_ends(dictionary.text(name)).map(|kind| (kind == AgentKind::Gpu).then_some(gpu));
-        let stream = args.number("stream").unwrap_or_else(|| id(event.tid));
+        let (process, name) = (self.process(id(event.pid)), self.name(event.name));
+        let mut ends = ["source device", "destination device"].map(|key| args.number(key));
+        if ends == [None; 2]
+            && let Some(device) = self.number_or_track(&args, "device", event.pid)
+        {
+            ends = match copy_ends(dictionary.text(name)) {
+                [AgentKind::Gpu, AgentKind::Gpu] => [Some(device); 2],
+                [AgentKind::Gpu, _] => [Some(device), None],
+                _ => [None, Some(device)],
+            };
+        }
+        let [source, destination] = ends.map(|end| end.map(|number| self.agent(event, number)));
+        let stream = self.number_or_track(&args, "stream", event.tid);
         MemoryCopy {
             span,
             correlation: args.number("correlation").unwrap_or(0),
             process,
             name,
             source,
-            destination: destination.or(source.is_none().then_some(gpu)),
+            destination,
             bytes: args.number("bytes"),
-            stream: Some(dictionary.stream(process, stream)),
+            stream: stream.map(|number| dictionary.stream(process, number)),
             ..MemoryCopy::default()
         }
     }
@@ -245,7 +272,7 @@ impl Events<'_> {
         let (kind, level) = allocation_of(&event.name.decode());
         let [correlation, address, bytes] =
             ["correlation", "address", "bytes"].map(|key| args.number(key).unwrap_or(0));
-        let agent = args.number("device").map(|number| self.gpu(process, number));
+        let agent = args.number("device").map(|number| self.agent(event, number));
         Allocation {
             span,
             correlation,

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gfxprof_base::{InputError, Progress};
-use gfxprof_model::Agent;
+use gfxprof_model::{Agent, AgentKind, Process};
 
-use super::KEY;
-use super::event::{Category, Event, id};
+use super::event::{Category, Event, KEY, id};
 use crate::Result;
 use crate::events::json::not_a_trace;
-use crate::events::json::parser::Members;
+use crate::events::json::parser::{Members, Text};
 use crate::events::json::reader::{Reader, Step, was_cut};
 
 #[derive(Default)]
@@ -23,8 +22,12 @@ pub(in crate::events::json) struct Survey {
     pub(super) pids: BTreeSet<u64>,
     pub(super) process_names: BTreeMap<u64, String>,
     pub(super) thread_names: BTreeMap<(u64, u64), String>,
-    /// Written by `gfxprof convert`, which gives a process and its GPUs one name.
+    /// Written by `gfxprof convert`.
     pub(super) is_converted: bool,
+    /// By `pid`, the process that `gfxprof convert` says it belongs to: its number in the file, and its facts.
+    pub(super) stated_processes: BTreeMap<u64, (u64, Process)>,
+    /// Likewise by the number of a process, and of one of its agents.
+    pub(super) stated_agents: BTreeMap<(u64, u64), Agent>,
     has_events: bool,
     has_slices: bool,
     /// Whether anything shows the PyTorch profiler's vocabulary.
@@ -57,6 +60,7 @@ impl Survey {
         if !self.is_converted {
             return self.pids.first().copied().unwrap_or(0);
         }
+        // Files without `process_info` show it only by giving a process and its GPUs one name.
         let is_namesake =
             |other: &u64| self.process_names.get(other) == self.process_names.get(&pid);
         self.pids.iter().chain(self.process_names.keys()).copied().find(is_namesake).unwrap_or(pid)
@@ -116,6 +120,16 @@ impl Survey {
         match (event.phase, event.name.0) {
             (b'M', b"trace_writer") => self.is_converted = name() == "gfxprof",
             (b'M', b"process_name") => _ = self.process_names.insert(id(event.pid), name()),
+            (b'M', b"process_info") if self.is_converted => {
+                self.stated_processes
+                    .insert(id(event.pid), stated_process(&Members::of(event.args)));
+            }
+            (b'M', b"agent_info") if self.is_converted => {
+                let args = Members::of(event.args);
+                let agent = stated_agent(&args);
+                self.stated_agents
+                    .insert((args.number("process").unwrap_or(0), agent.number), agent);
+            }
             (b'M', b"thread_name") => {
                 _ = self.thread_names.insert((id(event.pid), id(event.tid)), name())
             }
@@ -149,6 +163,37 @@ fn device(members: &Members) -> Agent {
         name: members.text("gcnArchName"),
         product: members.text("name"),
         properties: properties.collect(),
+        ..Agent::default()
+    }
+}
+
+fn stated_process(args: &Members) -> (u64, Process) {
+    let process = Process {
+        pid: args.number("pid").unwrap_or(0),
+        host: args.text("host"),
+        command: args.text("program"),
+        rank: args.number("rank").and_then(|rank| rank.try_into().ok()),
+        ..Process::default()
+    };
+    (args.number("process").unwrap_or(0), process)
+}
+
+fn stated_agent(args: &Members) -> Agent {
+    let properties = Members::of(args.get("properties")).0.into_iter();
+    Agent {
+        kind: match args.get("type").0 {
+            b"GPU" => AgentKind::Gpu,
+            b"CPU" => AgentKind::Cpu,
+            _ => AgentKind::Other,
+        },
+        number: args.number("device").unwrap_or(0),
+        absolute_index: args.number("absolute index").unwrap_or(0),
+        type_index: args.number("type index").unwrap_or(0),
+        name: args.text("name"),
+        product: args.text("product"),
+        properties: properties
+            .map(|(key, value)| (Text(key).decode().into(), value.decode().into()))
+            .collect(),
         ..Agent::default()
     }
 }

@@ -96,3 +96,19 @@ fn mail_and_pdf_are_refused() {
         assert!(error.contains(reason), "{error}");
     }
 }
+
+#[test]
+fn a_trigger_is_one_statement_for_all_its_semicolons() {
+    let folder = folder();
+    let script = "CREATE TABLE given (n); CREATE TABLE logged (n);
+        CREATE TRIGGER log AFTER INSERT ON given BEGIN
+            INSERT INTO logged VALUES (new.n);
+            INSERT INTO logged VALUES (CASE WHEN new.n > 0 THEN 10 * new.n END);
+        END;
+        INSERT INTO given VALUES (4)";
+    fs::write(folder.path().join("s.sql"), script).unwrap();
+    let (before, sql) = (contents(folder.path()), "SELECT n FROM logged");
+    let arguments = ["query", "-i", "a.db", "--script", "s.sql", "--query", sql, "-f", "csv"];
+    assert_eq!(run_in(folder.path(), &arguments).text(), "n\n4\n40\n");
+    assert!(contents(folder.path()) == before);
+}

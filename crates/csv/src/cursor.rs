@@ -56,9 +56,7 @@ impl<'a> Cursor<'a> {
             let line = &self.bytes[start..start + stop.length];
             let line = line.strip_suffix(b"\r").unwrap_or(line);
             (self.record, self.fields) = (start..start + line.len(), stop.fields);
-            let blank =
-                |&byte: &u8| byte == separator || matches!(byte, b' ' | b'\t' | b'"' | b'`' | 0x1a);
-            if line.iter().all(blank) || self.header.is_decoration(line) {
+            if self.header.decorations.include(line) {
                 continue;
             }
             let columns = self.header.names.len();

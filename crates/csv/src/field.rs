@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::number::{self, Timestamp};
+use super::scan::unquote;
 use super::{Fault, Header};
 
 /// One cell, still in its chunk.
@@ -111,15 +112,5 @@ impl<'a> Field<'a> {
             position: self.start,
             cause: format!("{} {shown:?} {cause}", self.header.names[self.column]),
         }
-    }
-}
-
-pub(super) fn unquote(raw: &[u8]) -> Cow<'_, str> {
-    match raw.trim_ascii() {
-        [b'"', inner @ .., b'"'] if inner.contains(&b'"') => {
-            String::from_utf8_lossy(inner).replace("\"\"", "\"").into()
-        }
-        [b'"', inner @ .., b'"'] => String::from_utf8_lossy(inner),
-        bare => String::from_utf8_lossy(bare),
     }
 }

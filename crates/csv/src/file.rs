@@ -4,6 +4,7 @@ use std::path::Path;
 
 use gfxprof_base::{InputError, Progress, Stream, in_order};
 
+use super::dialect::has_bare_returns;
 use super::scan::scan;
 use super::{Fault, Header, MAX_RECORD_BYTES};
 
@@ -54,9 +55,7 @@ impl CsvFile {
             let length = length
                 + chunker.fill(&mut top[length..]).map_err(|error| InputError::new(path, error))?;
             top.truncate(length);
-            if !top.contains(&b'\n')
-                && top.split_last().is_some_and(|(_, rest)| rest.contains(&b'\r'))
-            {
+            if has_bare_returns(&top) {
                 chunker.bare_returns = true;
                 returns_to_newlines(&mut top);
             }
@@ -117,13 +116,12 @@ impl CsvFile {
         parse: impl Fn(&mut (), Chunk) -> Result<R, Fault> + Sync,
         mut consume: impl FnMut(R) -> ControlFlow<()> + Send,
     ) {
-        let enough = InputError::new(&self.header.path, "enough");
-        _ = self.read(
-            1,
-            || (),
-            parse,
-            |found| consume(found).continue_value().ok_or_else(|| enough.clone()),
-        );
+        let (Self { header, mut chunker }, mut buffer) = (self, Vec::new());
+        while let Ok(Some((offset, length))) = chunker.next(&header, &mut buffer)
+            && let Ok(found) =
+                parse(&mut (), Chunk { header: &header, bytes: &buffer[..length], offset })
+            && consume(found).is_continue()
+        {}
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod columns;
 mod cursor;
+mod dialect;
 mod field;
 mod file;
 mod header;

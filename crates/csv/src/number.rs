@@ -1,8 +1,7 @@
 //! Numbers: eight digits at a time as profilers write them, and slowly as spreadsheets do.
 
-use std::borrow::Cow;
-
-use super::field::unquote;
+use super::dialect::plain_notation;
+use super::scan::unquote;
 
 /// A time in nanoseconds. Times exceed the 53 bits of a float, so the whole part is kept apart.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +75,6 @@ pub(super) fn short_whole(chunk: &[u8], start: usize, end: usize) -> Option<i64>
 }
 
 const NOT_A_NUMBER: &str = "is not a number";
-pub(super) const AMBIGUOUS: &str = "is ambiguous: the mark may separate thousands or decimals; save numbers without thousands separators";
 
 /// NaN stands for an empty cell.
 pub(super) fn parse(raw: &[u8], separator: u8) -> Result<f64, &'static str> {
@@ -110,36 +108,4 @@ pub(super) fn parse_timestamp(raw: &[u8], separator: u8) -> Result<Timestamp, &'
         whole,
         fraction: format!("0.{fraction}").parse().map_err(|_| NOT_A_COUNT)?,
     })
-}
-
-/// The number with a decimal point and no grouping; `None` if the cell holds nothing.
-fn plain_notation(text: &str, separator: u8) -> Result<Option<Cow<'_, str>>, &'static str> {
-    let text = text.trim();
-    if ["", "none", "nan", "n/a", "na", "null", "-"]
-        .iter()
-        .any(|word| text.eq_ignore_ascii_case(word))
-    {
-        return Ok(None);
-    }
-    let groups_of_three = |digits: &str, mark: char| {
-        let (head, tail) =
-            digits.trim_start_matches(['-', '+']).split_once(mark).unwrap_or_default();
-        (1..=3).contains(&head.len())
-            && !head.starts_with('0')
-            && tail.split(mark).all(|group| group.len() == 3)
-    };
-    for mark in [',', '.', ' ', '\u{a0}', '\u{202f}', '\''] {
-        let decimal = text.rfind(['.', ',']).filter(|&at| !text[at..].starts_with(mark));
-        if !groups_of_three(&text[..decimal.unwrap_or(text.len())], mark) {
-            continue;
-        }
-        match (mark, separator) {
-            _ if decimal.is_some() || text.matches(mark).count() > 1 => {}
-            (',' | '.', b';') | (',', b'\t' | b'|') => return Err(AMBIGUOUS),
-            ('.', _) => continue,
-            _ => {}
-        }
-        return Ok(Some(text.replace(mark, "").replace(',', ".").into()));
-    }
-    Ok(Some(if text.contains(',') { text.replace(',', ".").into() } else { text.into() }))
 }

@@ -1,5 +1,7 @@
 //! Finds the end of a record and its separators, 64 bytes at a time.
 
+use std::borrow::Cow;
+
 use multiversion::multiversion;
 use wide::u8x16;
 
@@ -174,4 +176,15 @@ pub(super) fn nth_separator(masks: &[u64], n: usize, count: usize) -> usize {
     }
     let rest = (before..n).fold(masks[block], |mask, _| mask & (mask - 1));
     64 * block + rest.trailing_zeros() as usize
+}
+
+/// The text of a field.
+pub(super) fn unquote(raw: &[u8]) -> Cow<'_, str> {
+    match raw.trim_ascii() {
+        [b'"', inner @ .., b'"'] if inner.contains(&b'"') => {
+            String::from_utf8_lossy(inner).replace("\"\"", "\"").into()
+        }
+        [b'"', inner @ .., b'"'] => String::from_utf8_lossy(inner),
+        bare => String::from_utf8_lossy(bare),
+    }
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use gfxprof_base::{InputError, MAX_SMALL_FILE_BYTES, Progress, too_large};
 
-use super::{Chunk, CsvFile, Cursor, Header, number};
+use super::{Chunk, CsvFile, Cursor, Header, dialect, number};
 
 const MAX_CELLS: usize = 1_000_000;
 
@@ -80,7 +80,7 @@ impl SmallTable {
     pub fn plain(&self, row: &SmallRow, column: usize) -> Result<String, InputError> {
         let cell = &row.cells[column];
         match number::parse(cell.as_bytes(), self.layout.separator) {
-            Err(cause @ number::AMBIGUOUS) => {
+            Err(cause @ dialect::AMBIGUOUS) => {
                 Err(self.error(row, format!("{} {cell:?} {cause}", self.header[column])))
             }
             // Digits and points alone may be a version.

@@ -5,9 +5,9 @@ use gfxprof_base::{InputError, Progress};
 use super::scan::{scan, scan_leniently};
 use super::*;
 
-type Rows = Vec<Vec<String>>;
+type Cells = Vec<Vec<String>>;
 
-fn read_in_chunks(bytes: &[u8], size: usize) -> Result<(Rows, bool), InputError> {
+fn read_in_chunks(bytes: &[u8], size: usize) -> Result<(Cells, bool), InputError> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     let parse = |_: &mut (), chunk: Chunk| {
@@ -25,7 +25,7 @@ fn read_in_chunks(bytes: &[u8], size: usize) -> Result<(Rows, bool), InputError>
         3,
         || (),
         parse,
-        |(more, was_cut): (Rows, bool)| {
+        |(more, was_cut): (Cells, bool)| {
             rows.extend(more);
             cut |= was_cut;
             Ok::<_, InputError>(())
@@ -34,7 +34,7 @@ fn read_in_chunks(bytes: &[u8], size: usize) -> Result<(Rows, bool), InputError>
     Ok((rows, cut || cut_gzip))
 }
 
-fn rows(text: &str) -> Rows {
+fn rows(text: &str) -> Cells {
     read_in_chunks(text.as_bytes(), 4096).unwrap().0
 }
 
@@ -83,7 +83,7 @@ fn random_tables_survive_any_chunk_size() {
                     .collect::<String>()
             )
         };
-        let table: Rows = (0..900).map(|_| vec![cell(), cell(), cell()]).collect();
+        let table: Cells = (0..900).map(|_| vec![cell(), cell(), cell()]).collect();
         let quoted = |row: &Vec<String>| {
             row.iter()
                 .map(|cell| format!("\"{}\"", cell.replace('"', "\"\"")))

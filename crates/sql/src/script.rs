@@ -1,11 +1,10 @@
 //! The statements of a script, and errors that say where in it they are.
 
+use std::ffi::CString;
+
 use rusqlite::{Connection, ErrorCode, Statement};
 
 const QUOTED_LETTERS: usize = 200;
-/// What opens a quotation or a comment, and what closes it.
-const ENCLOSURES: [(&str, &str); 6] =
-    [("--", "\n"), ("/*", "*/"), ("'", "'"), ("\"", "\""), ("`", "`"), ("[", "]")];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}, line {line}, column {column}: {cause}\n  in: {statement}")]
@@ -25,25 +24,43 @@ pub struct SqlStatement<'a> {
     start: usize,
 }
 
-/// Splits a script at the semicolons outside quotations and comments. `origin` names it in errors.
+/// Splits a script where SQLite says that a statement ends. `origin` names it in errors.
 pub fn statements<'a>(origin: &'a str, script: &'a str) -> Vec<SqlStatement<'a>> {
-    let (mut found, mut start, mut at) = (Vec::new(), None, 0);
-    let statement = |start, end: usize| SqlStatement { origin, script: &script[..end], start };
-    while let Some(letter) = script[at..].chars().next() {
-        let rest = &script[at..];
-        let enclosure = ENCLOSURES.iter().find(|(open, _)| rest.starts_with(open));
-        if letter == ';' {
-            found.extend(start.take().map(|start| statement(start, at)));
-        } else if !letter.is_whitespace() && !rest.starts_with("--") && !rest.starts_with("/*") {
-            start.get_or_insert(at);
+    let (mut found, mut from) = (Vec::new(), 0);
+    for end in script.match_indices(';').map(|(at, _)| at).chain([script.len()]) {
+        if end == script.len() || is_complete(&script[from..=end]) {
+            let text = after_comments(&script[from..end]);
+            if !text.is_empty() {
+                found.push(SqlStatement {
+                    origin,
+                    script: &script[..end],
+                    start: end - text.len(),
+                });
+            }
+            from = end + 1;
         }
-        at += enclosure.map_or(letter.len_utf8(), |(open, close)| {
-            let inside = rest[open.len()..].find(close);
-            inside.map_or(rest.len(), |inside| open.len() + inside + close.len())
-        });
     }
-    found.extend(start.map(|start| statement(start, at)));
     found
+}
+
+/// Whether `sql` ends in a semicolon that is outside quotations, comments and the body of a trigger.
+#[allow(unsafe_code)]
+fn is_complete(sql: &str) -> bool {
+    // SAFETY: SQLite only reads the string, which ends in a NUL and outlives the call.
+    CString::new(sql).is_ok_and(|sql| unsafe { rusqlite::ffi::sqlite3_complete(sql.as_ptr()) } != 0)
+}
+
+/// An error should point at a statement's first word, and a comment alone is no statement.
+fn after_comments(mut sql: &str) -> &str {
+    loop {
+        sql = sql.trim_start();
+        let close = match sql.get(..2) {
+            Some("--") => "\n",
+            Some("/*") => "*/",
+            _ => return sql,
+        };
+        sql = sql[2..].split_once(close).map_or("", |(_, rest)| rest);
+    }
 }
 
 impl SqlStatement<'_> {
@@ -51,11 +68,11 @@ impl SqlStatement<'_> {
         &self.script[self.start..]
     }
 
-    /// New views and tables are temporary whether or not they say so, as in `rocpd query`.
+    /// New views, tables and triggers are temporary whether or not they say so, as in `rocpd query`.
     pub fn prepare<'c>(&self, connection: &'c Connection) -> Result<Statement<'c>, SqlError> {
         let mut words = self.text().split_whitespace().map(str::to_ascii_uppercase);
         let is_lasting = words.next().is_some_and(|word| word == "CREATE")
-            && words.next().is_some_and(|word| word == "VIEW" || word == "TABLE");
+            && words.next().is_some_and(|word| ["VIEW", "TABLE", "TRIGGER"].contains(&&*word));
         let prepared = if is_lasting {
             connection.prepare(&format!("CREATE TEMP{}", &self.text()["CREATE".len()..]))
         } else {

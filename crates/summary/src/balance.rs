@@ -107,9 +107,9 @@ impl Times {
     }
 }
 
-/// Weighs ranks as they come, keeping a few numbers of each.
+/// Takes ranks one by one, and keeps a few numbers of each.
 #[derive(Default)]
-pub(crate) struct Scales {
+pub(crate) struct BalanceBuilder {
     times: BTreeMap<u32, Times>,
     /// For each of [`JUDGED`], the highest first.
     slowest: [Vec<(Reverse<u64>, u32)>; 3],
@@ -117,7 +117,7 @@ pub(crate) struct Scales {
     entries: BTreeMap<u32, Vec<Vec<Entry>>>,
 }
 
-impl Scales {
+impl BalanceBuilder {
     /// `processes` are those of one rank.
     pub fn add(&mut self, processes: &[Rank]) {
         let Rank { rank, standing, .. } = processes[0];
@@ -174,7 +174,10 @@ impl Scales {
             let found = Spread::of(values().map(|(time, rank)| (rank, time as f64)))?;
             let median_ns = found.median;
             spread.push(Range { measure, min_ns, median_ns, max_ns, min_rank, max_rank });
-            for &rank in found.stragglers.iter().filter(|_| JUDGED.contains(&measure)) {
+            if !JUDGED.contains(&measure) {
+                continue;
+            }
+            for &rank in &found.stragglers {
                 let times = &self.times[&rank];
                 let (host, time_ns) = (times.host.clone(), times.of(measure));
                 let causes = Vec::new();

@@ -119,11 +119,11 @@ pub(crate) fn identify(dictionary: &Dictionary) -> (Vec<u64>, Vec<Gpu>) {
     let (mut known, mut gpus) = (HashMap::default(), Vec::new());
     let gpu_of = |(_, agent): (_, &Agent)| {
         let process = &dictionary.processes[agent.process];
-        let device = agent
-            .properties
-            .iter()
-            .find(|(name, _)| name == "gpu_id")
-            .filter(|_| !process.host.is_empty() && agent.kind == AgentKind::Gpu);
+        let device = if !process.host.is_empty() && agent.kind == AgentKind::Gpu {
+            agent.properties.iter().find(|(name, _)| name == "gpu_id")
+        } else {
+            None
+        };
         let key = (
             agent.number,
             device

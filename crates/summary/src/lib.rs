@@ -3,7 +3,6 @@
 mod balance;
 pub mod bubbles;
 mod collect;
-mod doubts;
 mod findings;
 mod gaps;
 mod gpus;
@@ -12,10 +11,12 @@ mod launches;
 mod markers;
 mod part;
 pub mod present;
+mod rank;
 mod stacks;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod timing_faults;
 mod totals;
 mod words;
 
@@ -23,6 +24,7 @@ pub use balance::{Balance, Excess, Measure, Range, Straggler};
 pub use gaps::{Gap, HostActivity};
 pub use gpus::{Gpu, Latency};
 pub use job::Request;
+pub use rank::Rank;
 pub use stacks::{Function, Stacks};
-pub use summary::{Damaged, Rank, Summary};
+pub use summary::{Damaged, Summary};
 pub use totals::{Entry, Group, Stats};

@@ -9,9 +9,9 @@ use gfxprof_ranks::Numbered;
 use serde::{Deserialize, Serialize};
 
 use crate::collect::Collector;
-use crate::doubts::Doubts;
 use crate::findings::Losses;
 use crate::stacks::Tree;
+use crate::timing_faults::TimingFaults;
 use crate::{Entry, Gpu, Group, Rank, gaps, gpus, launches, markers, totals};
 
 const WANTS: Wants =
@@ -25,7 +25,7 @@ pub(crate) struct Part {
     pub processes: Vec<Rank>,
     gpus: Vec<StoredGpu>,
     pub stacks: Tree,
-    pub doubts: Doubts,
+    pub timing_faults: TimingFaults,
     pub notices: Vec<Notice>,
 }
 
@@ -52,7 +52,9 @@ impl Part {
         }
         let mut ranks: Vec<_> = trace.process_ranks().into_iter().map(Some).collect();
         for (process, _) in trace.dictionary.processes.iter() {
-            ranks[usize::from(process)].take_if(|_| !trace.selects_process(process));
+            if !trace.selects_process(process) {
+                ranks[usize::from(process)] = None;
+            }
         }
         Ok(Self::new(collector, &trace.dictionary, &ranks, gaps)?)
     }
@@ -97,11 +99,10 @@ impl Part {
                 name: dictionary.text(name).to_owned(),
                 symbol: dictionary.text(tally.symbol).to_owned(),
                 stats: tally.stats,
-                overrun_ns: overlaps
-                    .overruns
-                    .get(&(process, name))
-                    .filter(|_| group == Group::Kernels)
-                    .map_or(0, |&(past, _)| past),
+                overrun_ns: match overlaps.overruns.get(&(process, name)) {
+                    Some(&(past, _)) if group == Group::Kernels => past,
+                    _ => 0,
+                },
                 bytes: (tally.sized == tally.stats.calls).then_some(tally.bytes),
                 launched: is_tied
                     .then(|| launched.get(&(process, name)).copied().unwrap_or_default()),
@@ -150,7 +151,7 @@ impl Part {
             processes,
             gpus: gpus.into_iter().filter(|gpu| !gpu.processes.is_empty()).map(stored).collect(),
             stacks: Tree::of(&frames.finish(), dictionary)?,
-            doubts: Doubts::of(unfinished, &overlaps, earliest, dictionary),
+            timing_faults: TimingFaults::of(unfinished, &overlaps, earliest, dictionary),
             notices: dictionary.notices(),
         })
     }

@@ -4,18 +4,17 @@ use foldhash::HashMap;
 use gfxprof_base::{Notice, NoticeCode, Progress};
 use gfxprof_import::{Resolved, Result, Trace, repeated_process};
 use gfxprof_model::Wants;
-use gfxprof_ranks::Standing;
 use gfxprof_report::Finding;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::balance::{Balance, Scales};
-use crate::doubts::Doubts;
+use crate::balance::{Balance, BalanceBuilder};
 use crate::part::{Consume, Part};
 use crate::stacks::Tree;
+use crate::timing_faults::TimingFaults;
 use crate::totals::Totals;
-use crate::{Entry, Gpu, Group, Stacks};
+use crate::{Entry, Gpu, Group, Rank, Stacks};
 
-/// The ranks of a job tend to have the same doubts, so further ones of a kind are only counted.
+/// The ranks of a job tend to have the same notices, so further ones of a kind are only counted.
 const NOTICES_OF_A_KIND: usize = 10;
 
 #[derive(Clone, Debug, Default)]
@@ -34,28 +33,6 @@ pub struct Summary {
     /// Largest saving first.
     pub findings: Vec<Finding>,
     pub notices: Vec<Notice>,
-}
-
-/// One process.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rank {
-    /// As recorded or as its file is named, or else its place among the inputs.
-    pub rank: u32,
-    pub(crate) standing: Standing,
-    pub host: String,
-    pub pid: u64,
-    pub(crate) guid: String,
-    pub source: String,
-    /// From its first event to its last.
-    pub span_ns: u64,
-    /// Summed over its GPUs, the union of its own kernels and copies.
-    pub busy_ns: u64,
-    /// The total time of its kernels, but for those of collectives.
-    pub compute_ns: u64,
-    /// That of the collectives' kernels, most of which is often waiting for other ranks.
-    pub communication_ns: u64,
-    /// Empty unless they were asked for.
-    pub entries: Vec<Entry>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -82,7 +59,9 @@ impl Summary {
 
     pub(crate) fn of_part(trace: &Trace, part: Part, by_rank: bool) -> Self {
         let mut merger = Merger::new(by_rank);
-        merger.scales.take_if(|_| part.processes.len() < 2);
+        if part.processes.len() < 2 {
+            merger.balance = None;
+        }
         merger.add(part);
         merger.finish(trace.resolved())
     }
@@ -100,9 +79,9 @@ pub(crate) struct Merger {
     keeps_entries: bool,
     totals: Totals,
     /// `None` if there is no other rank to compare with.
-    scales: Option<Scales>,
+    balance: Option<BalanceBuilder>,
     stacks: Tree,
-    doubts: Doubts,
+    timing_faults: TimingFaults,
     /// How many notices had each code.
     codes: HashMap<NoticeCode, usize>,
 }
@@ -110,14 +89,16 @@ pub(crate) struct Merger {
 impl Merger {
     /// Memory follows the number of ranks only with `keeps_entries`.
     pub fn new(keeps_entries: bool) -> Self {
-        Self { keeps_entries, scales: Some(Scales::default()), ..Self::default() }
+        Self { keeps_entries, balance: Some(BalanceBuilder::default()), ..Self::default() }
     }
 
     pub fn add(&mut self, part: Part) {
         let first = self.summary.ranks.len();
         self.summary.gpus.extend(part.gpus(|process| first + process));
         for processes in part.processes.chunk_by(|left, right| left.rank == right.rank) {
-            self.scales.iter_mut().for_each(|scales| scales.add(processes));
+            if let Some(balance) = &mut self.balance {
+                balance.add(processes);
+            }
         }
         for mut process in part.processes {
             let kept = if self.keeps_entries { process.entries.clone() } else { Vec::new() };
@@ -125,7 +106,7 @@ impl Merger {
             self.summary.ranks.push(process);
         }
         self.stacks.merge(part.stacks);
-        self.doubts.merge(part.doubts);
+        self.timing_faults.merge(part.timing_faults);
         part.notices.into_iter().for_each(|notice| self.notice(notice.code, notice.message));
     }
 
@@ -134,7 +115,9 @@ impl Merger {
         if !self.summary.notices.contains(&notice) {
             let count = self.codes.entry(notice.code).or_default();
             *count += 1;
-            self.summary.notices.extend((*count <= NOTICES_OF_A_KIND).then_some(notice));
+            if *count <= NOTICES_OF_A_KIND {
+                self.summary.notices.push(notice);
+            }
         }
     }
 
@@ -147,13 +130,15 @@ impl Merger {
         let mut summary = self.summary;
         for (code, count) in self.codes {
             let last = summary.notices.iter_mut().rfind(|notice| notice.code == code);
-            if let Some(last) = last.filter(|_| count > NOTICES_OF_A_KIND) {
+            if count > NOTICES_OF_A_KIND
+                && let Some(last) = last
+            {
                 last.message += &format!(" ({} more of this kind)", count - NOTICES_OF_A_KIND);
             }
         }
         summary.gpus.iter_mut().for_each(|gpu| gpu.processes.sort_unstable());
         summary.gpus.sort_by_key(|gpu| (gpu.processes[0], gpu.id));
-        summary.balance = self.scales.and_then(|scales| scales.finish(&mut self.totals));
+        summary.balance = self.balance.and_then(|balance| balance.finish(&mut self.totals));
         summary.entries = self.totals.finish();
         summary.stacks = self.stacks.finish();
         // The gaps that a kernel filter leaves are not idle time.
@@ -161,11 +146,14 @@ impl Merger {
             summary.findings = summary.find();
         }
         summary.ranked_kernels = filter.map(|filter| filter.ranked.clone());
-        let doubts = self.doubts.notices(summary.group(Group::Kernels));
-        summary.notices.extend(doubts);
-        summary.notices.extend((summary.entries.is_empty() && summary.stacks.samples == 0).then(
-            || Notice::new(NoticeCode::NoEvents, "the trace holds no kernels, copies or calls"),
-        ));
+        let timing_faults = self.timing_faults.notices(summary.group(Group::Kernels));
+        summary.notices.extend(timing_faults);
+        if summary.entries.is_empty() && summary.stacks.samples == 0 {
+            summary.notices.push(Notice::new(
+                NoticeCode::NoEvents,
+                "the trace holds no kernels, copies or calls",
+            ));
+        }
         summary
     }
 }

@@ -145,7 +145,7 @@ impl<'a> Builder<'a> {
             // A GPU's readings do not belong to the thread that took them.
             let agent = dictionary.counters[sample.counter].agent;
             let is_gpu = agent.is_some_and(|agent| dictionary.agents[agent].kind == AgentKind::Gpu);
-            let key = Key::Counter(sample.counter, sample.thread.filter(|_| !is_gpu));
+            let key = Key::Counter(sample.counter, if is_gpu { None } else { sample.thread });
             let (span, shared) = (
                 Span { start: sample.time, end: sample.time },
                 SharedFacts::Region(sample.category),
@@ -180,8 +180,11 @@ impl<'a> Builder<'a> {
             }
             let own = rows.finish(&mut forest)?;
             track.rows = own.len();
-            track.values =
-                own[0].filter(|_| track.kind == TrackKind::Counter).map(|tree| tree.root.values);
+            track.values = if track.kind == TrackKind::Counter {
+                own[0].map(|tree| tree.root.values)
+            } else {
+                None
+            };
             trees.extend(own);
         }
 

@@ -30,7 +30,7 @@ impl RowLayout {
             self.rows.resize_with(self.rows.len().max(row + 1), TreeBuilder::default);
         }
         self.ends[row] = self.ends[row].max(event.end);
-        let caller = row.checked_sub(1).filter(|_| self.kind == TrackKind::Stack);
+        let caller = if self.kind == TrackKind::Stack { row.checked_sub(1) } else { None };
         let caller_start = caller.and_then(|row| Some(self.rows[row].last()?.start));
         match (self.kind, self.rows[row].last()) {
             // A reading holds until the next one.

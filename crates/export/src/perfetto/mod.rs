@@ -226,7 +226,7 @@ impl Writer for Perfetto<'_> {
             let agent = self.context.dictionary.counters[sample.counter].agent;
             // A GPU's readings do not belong to the thread that took them.
             let is_gpu = |agent| self.context.dictionary.agents[agent].kind == AgentKind::Gpu;
-            let thread = sample.thread.filter(|_| !agent.is_some_and(is_gpu));
+            let thread = if agent.is_some_and(is_gpu) { None } else { sample.thread };
             let track =
                 self.tracks.uuid(Track::Counter(sample.counter, agent, thread), &mut self.out);
             self.out.counter(track, sample.time, sample.value);

@@ -107,11 +107,11 @@ impl CounterIndex {
     }
 }
 
-/// The dispatches met so far, at about a bit each.
+/// The dispatches seen so far, at about a bit each.
 #[derive(Default)]
-pub(super) struct Met(HashMap<(ProcessId, u64), u64>);
+pub(super) struct SeenDispatches(HashMap<(ProcessId, u64), u64>);
 
-impl Met {
+impl SeenDispatches {
     pub fn is_new(&mut self, dispatch: &Dispatch) -> bool {
         let (word, bit) = (
             self.0.entry((dispatch.process, dispatch.id / 64)).or_default(),
@@ -120,3 +120,5 @@ impl Met {
         std::mem::replace(word, *word | bit) & bit == 0
     }
 }
+
+pub(super) use SeenDispatches as Met;

@@ -6,7 +6,7 @@ use gfxprof_csv::{Cursor, Fault, Header};
 use gfxprof_model::{AgentId, AgentKind, Counter, CounterId, CounterValue, Dispatch, Kernel, Name};
 
 use super::layout::COUNTER_NAME;
-use super::rows::{Event, Owner, Part, Rows, integer};
+use super::rows::{Event, Owner, Part, RowReader, integer};
 use super::set::Set;
 
 pub(super) struct DispatchRows<'a> {
@@ -27,7 +27,7 @@ pub(super) struct DispatchRows<'a> {
     /// The columns of a counter's name and value, where a row holds one counter.
     named_counter: Option<(usize, usize)>,
     counter_columns: Vec<usize>,
-    /// The ids of those columns' counters, for each agent met.
+    /// The ids of those columns' counters, for each agent seen.
     counter_ids: boxcar::Vec<(AgentId, Vec<CounterId>)>,
 }
 
@@ -62,9 +62,9 @@ impl<'a> DispatchRows<'a> {
             registers: [VGPRS, ACCUM_VGPRS, SGPRS].map(|column| header.column(column)),
             grid: axes(GRID),
             workgroup: axes(WORKGROUP),
-            named_counter: match counter_name.filter(|_| with_counters) {
-                Some(name) => Some((name, header.require(&["Counter_Value"])?)),
-                None => None,
+            named_counter: match counter_name {
+                Some(name) if with_counters => Some((name, header.require(&["Counter_Value"])?)),
+                _ => None,
             },
             counter_columns: if with_counters && is_wide {
                 columns::counters(header)
@@ -114,7 +114,7 @@ fn size(row: &Cursor, columns: &[usize]) -> Result<[u32; 3], Fault> {
     }))
 }
 
-impl Rows for DispatchRows<'_> {
+impl RowReader for DispatchRows<'_> {
     type Template = Template;
 
     fn name_column(&self) -> usize {

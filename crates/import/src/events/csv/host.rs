@@ -8,7 +8,7 @@ use gfxprof_model::{
 };
 
 use super::layout::{DIRECTION, FUNCTION, OPERATION};
-use super::rows::{Event, Owner, Part, Rows, integer};
+use super::rows::{Event, Owner, Part, RowReader, integer};
 use super::set::Set;
 use crate::events::words::{allocation_of, copy_ends};
 
@@ -24,7 +24,7 @@ impl<'a> RegionRows<'a> {
     }
 }
 
-impl Rows for RegionRows<'_> {
+impl RowReader for RegionRows<'_> {
     type Template = Region;
 
     fn name_column(&self) -> usize {
@@ -82,7 +82,7 @@ impl<'a> CopyRows<'a> {
     }
 }
 
-impl Rows for CopyRows<'_> {
+impl RowReader for CopyRows<'_> {
     type Template = MemoryCopy;
 
     fn name_column(&self) -> usize {
@@ -154,7 +154,7 @@ fn address(cell: Field) -> Result<u64, Fault> {
     }
 }
 
-impl Rows for AllocationRows<'_> {
+impl RowReader for AllocationRows<'_> {
     type Template = Allocation;
 
     fn name_column(&self) -> usize {

@@ -16,7 +16,7 @@ use crate::events::cache::NameCache;
 const MAX_TEMPLATES: usize = 1 << 15;
 
 /// How the rows of one kind of file become events.
-pub(super) trait Rows: Sync {
+pub(super) trait RowReader: Sync {
     type Template: Copy + Default;
 
     /// The column that holds the event's name.
@@ -85,7 +85,7 @@ struct Walk<'a, R> {
 }
 
 #[derive(Default)]
-struct Memory<T> {
+struct TemplateCache<T> {
     names: NameCache,
     templates: HashMap<Box<[u8]>, T>,
     key: Vec<u8>,
@@ -96,7 +96,7 @@ struct Memory<T> {
 }
 
 /// Reads a file's rows. Unless `timed`, their times are neither needed nor read.
-pub(super) fn read<R: Rows>(
+pub(super) fn read<R: RowReader>(
     header: &Header,
     rows: &R,
     timed: bool,
@@ -123,10 +123,10 @@ pub(super) fn read<R: Rows>(
     let walk = Walk { rows, set, owner, times, correlation: header.column(CORRELATION_ID), runs };
 
     let (scan, mut total) = (set.scan, Part::default());
-    let parse = |memory: &mut Memory<R::Template>, chunk: Chunk| walk.chunk(memory, chunk);
+    let parse = |cache: &mut TemplateCache<R::Template>, chunk: Chunk| walk.chunk(cache, chunk);
     let cut = layout::open(&header.path, scan.progress)?.read(
         scan.threads,
-        Memory::default,
+        TemplateCache::default,
         parse,
         |part| {
             total.unexpected_kinds += part.unexpected_kinds;
@@ -160,10 +160,10 @@ pub(super) fn read<R: Rows>(
     Ok(())
 }
 
-impl<R: Rows> Walk<'_, R> {
-    fn chunk(&self, memory: &mut Memory<R::Template>, chunk: Chunk) -> Result<Part, Fault> {
+impl<R: RowReader> Walk<'_, R> {
+    fn chunk(&self, cache: &mut TemplateCache<R::Template>, chunk: Chunk) -> Result<Part, Fault> {
         let (mut row, mut part) = (Cursor::new(chunk.header, chunk.bytes), Part::default());
-        part.batch.dispatches.reserve(memory.dispatches + memory.dispatches / 8);
+        part.batch.dispatches.reserve(cache.dispatches + cache.dispatches / 8);
         while row.advance()? {
             let mut span = Span::default();
             if let Some((start, end)) = self.times {
@@ -178,20 +178,20 @@ impl<R: Rows> Walk<'_, R> {
                     break;
                 }
             }
-            self.recall(memory, &row, chunk.bytes)?;
+            self.find_template(cache, &row, chunk.bytes)?;
             let event = Event { span, correlation: integer(&row, self.correlation)?.unwrap_or(0) };
-            self.rows.push(&row, &memory.last, event, &mut part)?;
+            self.rows.push(&row, &cache.last, event, &mut part)?;
         }
-        memory.dispatches = part.batch.dispatches.len();
+        cache.dispatches = part.batch.dispatches.len();
         part.cut |= row.was_cut();
         Ok(part)
     }
 
-    /// Leaves the row's template in `memory.last`.
+    /// Leaves the row's template in `cache.last`.
     #[inline(always)]
-    fn recall(
+    fn find_template(
         &self,
-        memory: &mut Memory<R::Template>,
+        cache: &mut TemplateCache<R::Template>,
         row: &Cursor,
         bytes: &[u8],
     ) -> Result<(), Fault> {
@@ -200,31 +200,31 @@ impl<R: Rows> Walk<'_, R> {
             [b'"', inner @ .., b'"'] => inner,
             bare => bare,
         };
-        let name = memory.names.get(self.set.scan.dictionary, spelling, || {
+        let name = cache.names.get(self.set.scan.dictionary, spelling, || {
             gfxprof_base::unguarded(&cell.text()).to_owned()
         });
-        memory.key.clear();
-        memory.key.extend_from_slice(&name.0.to_le_bytes());
+        cache.key.clear();
+        cache.key.extend_from_slice(&name.0.to_le_bytes());
         for &(first, last) in &self.runs {
-            memory.key.extend_from_slice(
+            cache.key.extend_from_slice(
                 &bytes[row.field(first).range().start..row.field(last).range().end],
             );
-            memory.key.push(b'\n');
+            cache.key.push(b'\n');
         }
-        if memory.key != memory.last_key {
-            memory.last = match memory.templates.get(&memory.key[..]) {
+        if cache.key != cache.last_key {
+            cache.last = match cache.templates.get(&cache.key[..]) {
                 Some(template) => *template,
-                None => self.learn(memory, row, name)?,
+                None => self.add_template(cache, row, name)?,
             };
-            std::mem::swap(&mut memory.key, &mut memory.last_key);
+            std::mem::swap(&mut cache.key, &mut cache.last_key);
         }
         Ok(())
     }
 
     #[cold]
-    fn learn(
+    fn add_template(
         &self,
-        memory: &mut Memory<R::Template>,
+        cache: &mut TemplateCache<R::Template>,
         row: &Cursor,
         name: Name,
     ) -> Result<R::Template, Fault> {
@@ -239,10 +239,10 @@ impl<R: Rows> Walk<'_, R> {
             stream: integer(row, stream)?.map(|stream| dictionary.stream(process, stream)),
         };
         let template = self.rows.template(row, name, owner)?;
-        if memory.templates.len() == MAX_TEMPLATES {
-            memory.templates.clear();
+        if cache.templates.len() == MAX_TEMPLATES {
+            cache.templates.clear();
         }
-        memory.templates.insert(memory.key[..].into(), template);
+        cache.templates.insert(cache.key[..].into(), template);
         Ok(template)
     }
 }

@@ -21,7 +21,7 @@ const JOURNALS: [(&str, &str); 2] = [
 
 pub struct Readable {
     pub path: PathBuf,
-    /// Why the user should doubt that it is complete.
+    /// Why it may be incomplete.
     pub remark: Option<&'static str>,
     _folder: Option<Temporary>,
 }

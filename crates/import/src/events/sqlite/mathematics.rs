@@ -1,4 +1,7 @@
 //! SQLite's math functions, which the bundled build leaves out. rocpd's summary views need `sqrt`, and users' SQL any of them.
+//!
+//! Only the variable `LIBSQLITE3_FLAGS` can turn on SQLite's own, and `cargo install --git` does not read a project's
+//! `.cargo/config.toml`, where it would have to be set.
 
 use rusqlite::Connection;
 use rusqlite::functions::{Context, FunctionFlags};

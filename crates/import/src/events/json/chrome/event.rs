@@ -139,5 +139,8 @@ pub(in crate::events::json) fn nanoseconds(text: &[u8]) -> Option<i128> {
         scale if power >= 0 => digits.checked_mul(scale?)?,
         scale => scale.map_or(0, |scale| (digits + scale / 2) / scale),
     };
-    u64::try_from(value).ok().filter(|_| length > 0).map(|value| sign * i128::from(value))
+    if length == 0 {
+        return None;
+    }
+    u64::try_from(value).ok().map(|value| sign * i128::from(value))
 }

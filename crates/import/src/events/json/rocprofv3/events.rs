@@ -169,8 +169,11 @@ impl<'a> Events<'a> {
             .get(record.kind)
             .map(|kind| (kind.name, kind.region))
             .unwrap_or_default();
-        let message =
-            self.tables.messages.get(&record.correlation).filter(|_| kind == RegionKind::Marker);
+        let message = if kind == RegionKind::Marker {
+            self.tables.messages.get(&record.correlation)
+        } else {
+            None
+        };
         batch.regions.push(Region {
             span: record.span,
             correlation: record.correlation,

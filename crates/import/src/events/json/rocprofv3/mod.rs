@@ -13,7 +13,7 @@ use super::Output;
 use super::reader::{Halt, Reader, Step, was_cut};
 use crate::Result;
 use crate::events::Scan;
-use crate::events::counters::{CounterIndex, Met, Readings};
+use crate::events::counters::{CounterIndex, Readings, SeenDispatches};
 use events::Events;
 use record::Record;
 use tables::Tables;
@@ -160,11 +160,11 @@ impl Recording {
             }
             (_, Stage::CountedDispatches) if scan.wants.dispatches && !self.has_dispatches => {
                 self.stage = Stage::Done;
-                let (mut events, mut met) = (events(), Met::default());
+                let (mut events, mut seen) = (events(), SeenDispatches::default());
                 let walk = counter_records(reader, &mut self.has_counter_records, |reader| {
                     sink.record(reader, |record, batch| {
                         events.push_dispatch(record, batch);
-                        batch.dispatches.pop_if(|dispatch| !met.is_new(dispatch));
+                        batch.dispatches.pop_if(|dispatch| !seen.is_new(dispatch));
                     })
                 });
                 sink.flush().and(walk)

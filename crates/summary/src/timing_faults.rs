@@ -23,7 +23,7 @@ fn short(name: &str) -> String {
 
 /// The evidence for the notices, which adds up over ranks.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Doubts {
+pub(crate) struct TimingFaults {
     /// How many events never ended, and one of their names.
     unfinished: (u64, String),
     overlaps: u64,
@@ -34,14 +34,14 @@ pub(crate) struct Doubts {
     earliest: Vec<(u64, i64)>,
 }
 
-impl Doubts {
+impl TimingFaults {
     pub fn of(
         unfinished: (u64, Name),
         overlaps: &Overlaps,
         earliest: HashMap<ProcessId, (u64, i64)>,
         dictionary: &Dictionary,
     ) -> Self {
-        let mut doubts = Self {
+        let mut faults = Self {
             unfinished: (unfinished.0, dictionary.text(unfinished.1).to_owned()),
             overlaps: overlaps.count,
             longest_overlap: overlaps.longest,
@@ -50,10 +50,10 @@ impl Doubts {
         };
         for (&(_, name), &(_, count)) in &overlaps.overruns {
             if count >= OUTLASTED_KERNELS {
-                doubts.note_outlasted(dictionary.text(name).to_owned(), count);
+                faults.note_outlasted(dictionary.text(name).to_owned(), count);
             }
         }
-        doubts
+        faults
     }
 
     fn note_outlasted(&mut self, kernel: String, count: u64) {
@@ -88,13 +88,13 @@ fn unfinished(count: u64, example: &str) -> Option<Notice> {
     (count > 0).then(|| Notice::new(NoticeCode::UnfinishedEvents, message()))
 }
 
-fn overlaps(doubts: &Doubts, kernels: &[Entry]) -> Vec<Notice> {
+fn overlaps(faults: &TimingFaults, kernels: &[Entry]) -> Vec<Notice> {
     let overrun = |entry: &Entry| {
         let message = format!(
             "a launch of {} ends after the next {} kernels on its queue, so its end time may be wrong: its total is {} as recorded, \
              and {} if each launch is clipped at the next start",
             short(&entry.name),
-            doubts.outlasted.get(entry.name.as_str())?,
+            faults.outlasted.get(entry.name.as_str())?,
             format_duration(entry.stats.total as f64),
             format_duration(entry.stats.total.saturating_sub(entry.overrun_ns) as f64),
         );
@@ -102,11 +102,11 @@ fn overlaps(doubts: &Doubts, kernels: &[Entry]) -> Vec<Notice> {
     };
     let message = format!(
         "{} kernel(s) overlap an earlier one on the same queue, by up to {}; times are as recorded, and busy time counts an overlap once",
-        doubts.overlaps,
-        format_duration(doubts.longest_overlap as f64),
+        faults.overlaps,
+        format_duration(faults.longest_overlap as f64),
     );
     let overlap =
-        (doubts.overlaps > 0).then(|| Notice::new(NoticeCode::OverlappingKernels, message));
+        (faults.overlaps > 0).then(|| Notice::new(NoticeCode::OverlappingKernels, message));
     overlap.into_iter().chain(kernels.iter().filter_map(overrun).take(NAMED_OVERRUNS)).collect()
 }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 const MAX_DEPTH: u32 = 128;
 
 #[derive(Debug, PartialEq)]
@@ -188,11 +190,36 @@ impl<'a> Parser<'a> {
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &'a [u8]) -> Parsed) -> Parsed {
         self.expect(b'{', "an object")?;
         let mut is_first = true;
-        while self.more(b'}', std::mem::take(&mut is_first))? {
-            let key = self.key()?;
+        loop {
+            let key = match self.compact_key(is_first) {
+                Some(key) => key,
+                None if self.more(b'}', is_first)? => self.key()?,
+                None => return Ok(()),
+            };
+            is_first = false;
             member(self, key)?;
         }
-        Ok(())
+    }
+
+    /// Passes a short key and the punctuation around it in one step, if it has no white space or escapes near it.
+    #[inline(always)]
+    fn compact_key(&mut self, is_first: bool) -> Option<&'a [u8]> {
+        let comma = usize::from(!is_first);
+        let text: &[u8; 35] = self.bytes.get(self.at..)?.first_chunk()?;
+        if text[comma] != b'"' || !is_first && text[0] != b',' {
+            return None;
+        }
+        let rest = &text[comma + 1..];
+        let lanes: [u8x16; 2] = bytemuck::cast(*rest.first_chunk::<32>()?);
+        let [low, high] = lanes.map(|lane| {
+            (lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\'))).to_bitmask()
+        });
+        let length = (low | high << 16).trailing_zeros() as usize;
+        if rest.get(length..length + 2)? != b"\":" {
+            return None;
+        }
+        self.at += comma + length + 3;
+        Some(&rest[..length])
     }
 
     pub fn array(&mut self, mut element: impl FnMut(&mut Self) -> Parsed) -> Parsed {

@@ -173,3 +173,15 @@ fn other_json_and_faults_are_refused_with_their_place() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn keys_of_any_length_read_the_same_with_or_without_white_space() {
+    let keys = (0..40).flat_map(|length| ["", "\\\"", "\\\":"].map(|end| "k".repeat(length) + end));
+    let keys = Vec::from_iter(keys);
+    for (comma, colon) in [(",", ":"), (",", " :"), (", ", ": ")] {
+        let members = Vec::from_iter(keys.iter().map(|key| format!("\"{key}\"{colon}1")));
+        let text = format!("{{{}}}", members.join(comma));
+        let found = super::parser::Parser::new(text.as_bytes()).members().unwrap().0;
+        assert!(found.iter().map(|(key, _)| *key).eq(keys.iter().map(|key| key.as_bytes())));
+    }
+}

@@ -50,7 +50,8 @@ def echarts_licences(crate: Path) -> dict[str, str]:
 
 def main(target: str) -> None:
     # Unlike the metadata, the tree leaves out what only tests and build scripts use.
-    tree = cargo(f"tree --edges normal,no-proc-macro --prefix none --target {target}")
+    roots = "-p gfxprof -p gfxprof-agent -p gfxprof-timers"
+    tree = cargo(f"tree {roots} --edges normal,no-proc-macro --prefix none --target {target}")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     charts = "--features gfxprof-web/charming"
     metadata = json.loads(cargo(f"metadata --format-version 1 --filter-platform {target} {charts}"))

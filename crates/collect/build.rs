@@ -1,4 +1,4 @@
-//! Compiles the libraries that the binary carries. Stable Cargo cannot depend on a `cdylib`, so this calls rustc itself.
+//! Builds the libraries that the binary carries. Stable Cargo cannot depend on a `cdylib`, so this runs a second Cargo.
 
 use std::env;
 use std::process::Command;
@@ -7,21 +7,18 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("Cargo did not set {name}"))
 }
 
-fn compile(name: &str, options: &[&str]) {
-    println!("cargo::rerun-if-changed=../{name}/src");
-    let mut rustc = Command::new(variable("RUSTC"));
-    rustc.arg(format!("../{name}/src/lib.rs")).arg(format!("--crate-name=gfxprof_{name}"));
-    rustc.args(["--edition=2024", "--cap-lints=allow", "-O", "-Cpanic=abort", "-Ccodegen-units=1"]);
-    rustc.args(["--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")]).args(options);
-    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    assert!(rustc.status().is_ok_and(|status| status.success()), "{rustc:?} failed");
-}
-
 fn main() {
-    let out = variable("OUT_DIR");
-    compile("record", &["--crate-type=rlib"]);
-    let record = format!("--extern=gfxprof_record={out}/libgfxprof_record.rlib");
-    for name in ["agent", "timers"] {
-        compile(name, &["--crate-type=cdylib", "-Clto", "-Cstrip=debuginfo", &record]);
+    for input in ["../agent", "../timers", "../record", "../../Cargo.lock", "preload.toml"] {
+        println!("cargo::rerun-if-changed={input}");
     }
+    let (folder, target) = (variable("OUT_DIR"), variable("TARGET"));
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["build", "--locked", "--package=gfxprof-agent", "--package=gfxprof-timers"]);
+    cargo.args(["--config=preload.toml", "--profile=preload", "--target", &target]);
+    // The first Cargo holds the lock on its own folders.
+    cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder);
+    // Flags for gfxprof, such as a sanitizer's or a coverage tool's, must not reach the user's program.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("RUSTC_WORKSPACE_WRAPPER");
+    assert!(cargo.status().is_ok_and(|status| status.success()), "{cargo:?} failed");
+    println!("cargo::rustc-env=PRELOAD_DIR={folder}/{target}/preload");
 }

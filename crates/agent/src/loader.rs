@@ -4,84 +4,40 @@
 //! the loader's tables instead.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::ops::ControlFlow;
 use std::ptr::NonNull;
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const PT_LOAD: u32 = 1;
-const PT_DYNAMIC: u32 = 2;
-const PF_W: u32 = 2;
-const DT_STRTAB: usize = 5;
-const DT_SYMTAB: usize = 6;
-const DT_GNU_HASH: usize = 0x6fff_fef5;
+use elf::abi::{DT_GNU_HASH, DT_STRTAB, DT_SYMTAB, PF_W, PT_DYNAMIC, PT_LOAD};
+use elf::dynamic::DynamicTable;
+use elf::endian::NativeEndian;
+use elf::file::Class::ELF64;
+use elf::hash::GnuHashTable;
+use elf::string_table::StringTable;
+use elf::symbol::SymbolTable;
+use libc::{Elf64_Phdr, dl_phdr_info};
 
-/// `Elf64_Phdr`.
-#[repr(C)]
-struct Segment {
-    kind: u32,
-    flags: u32,
-    offset: usize,
-    address: usize,
-    physical_address: usize,
-    file_bytes: usize,
-    bytes: usize,
-    alignment: usize,
-}
-
-/// `Elf64_Sym`.
-#[repr(C)]
-struct Symbol {
-    name: u32,
-    kind: u16,
-    section: u16,
-    address: usize,
-    bytes: usize,
-}
-
-/// The start of `dl_phdr_info`. Only the loader makes one, and keeps what it points to mapped during the visit.
-#[repr(C)]
-pub struct Library {
-    pub base: usize,
-    path: *const c_char,
-    segments: *const Segment,
-    segment_count: u16,
-}
+/// The loader keeps a library mapped while it is being visited.
+pub struct Library<'a>(&'a dl_phdr_info);
 
 type Visit<'a> = &'a mut dyn FnMut(&Library) -> ControlFlow<()>;
 
-// The loader hands the closure on, unread.
-#[allow(improper_ctypes)]
-unsafe extern "C" {
-    static mut environ: *const c_void;
-    safe fn dl_iterate_phdr(
-        each: extern "C" fn(&Library, usize, &mut Visit) -> c_int,
-        visit: &mut Visit,
-    ) -> c_int;
-}
-
-/// The C library's start-up code has every library call this, if it exists, before its constructors. So the agent learns
-/// of a library in time, however it is loaded, without standing in for `dlopen`.
-#[unsafe(no_mangle)]
-extern "C" fn __gmon_start__() {
-    // SAFETY: only the pointer is read. It is null until the C library itself has started.
-    if !unsafe { environ }.is_null() {
-        crate::library_loads();
-    }
-}
-
 /// The first answer that `look` gives, in the order of loading.
 pub fn find<T>(mut look: impl FnMut(&Library) -> Option<T>) -> Option<T> {
-    extern "C" fn each(library: &Library, _: usize, visit: &mut Visit) -> c_int {
-        visit(library).is_break().into()
+    unsafe extern "C" fn each(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the loader gives a valid description, and hands on the pointer from below.
+        let (info, visit) = unsafe { (&*info, &mut *visit.cast::<Visit>()) };
+        visit(&Library(info)).is_break().into()
     }
     let mut found = None;
-    let mut visit = |library: &Library| {
+    let mut visit: Visit = &mut |library| {
         found = look(library);
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    dl_iterate_phdr(each, &mut (&mut visit as Visit));
+    // SAFETY: `each` takes the pointer for what it is, and only during this call.
+    unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut visit).cast()) };
     found
 }
 
@@ -92,54 +48,56 @@ pub fn for_each(mut visit: impl FnMut(&Library)) {
     });
 }
 
-impl Library {
+impl Library<'_> {
+    /// What is added to the addresses in the library's file.
+    pub fn base(&self) -> usize {
+        self.0.dlpi_addr as usize
+    }
+
     pub fn path(&self) -> &[u8] {
         // SAFETY: the loader gives a string, which is empty for the program.
-        unsafe { CStr::from_ptr(self.path) }.to_bytes()
+        unsafe { CStr::from_ptr(self.0.dlpi_name) }.to_bytes()
     }
 
     pub fn file_name(&self) -> &[u8] {
         self.path().rsplit(|&byte| byte == b'/').next().unwrap_or_default()
     }
 
-    fn segments(&self) -> &[Segment] {
+    fn segments(&self, kind: u32) -> impl Iterator<Item = &Elf64_Phdr> {
         // SAFETY: the loader gives this many.
-        unsafe { slice::from_raw_parts(self.segments, self.segment_count.into()) }
+        let all = unsafe { slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
+        all.iter().filter(move |segment| segment.p_type == kind)
     }
 
-    fn table<T>(&self, tag: usize) -> Option<*const T> {
-        let segment = self.segments().iter().find(|segment| segment.kind == PT_DYNAMIC)?;
-        let start = (self.base + segment.address) as *const [usize; 2];
-        // SAFETY: the segment is mapped, and holds pairs of a tag and a value.
-        let entries = unsafe { slice::from_raw_parts(start, segment.bytes / 16) };
-        let &[_, address] = entries.iter().find(|entry| entry[0] == tag)?;
-        // The loader adds the base only where the segment is writable.
-        Some(if address < self.base { self.base + address } else { address } as *const T)
+    /// From an address of the file to the end of its segment; `None` if the segment does not hold it.
+    fn bytes_from(&self, address: u64, segment: &Elf64_Phdr) -> Option<&[u8]> {
+        let length = segment.p_memsz.checked_sub(address.checked_sub(segment.p_vaddr)?)?;
+        let start = (self.base() + address as usize) as *const u8;
+        // SAFETY: the segment is mapped. Only the loader's tables in it are read, and those no longer change.
+        (length > 0).then(|| unsafe { slice::from_raw_parts(start, length as usize) })
+    }
+
+    /// A table of the dynamic section. Not all of them state a size, so each runs to the end of its segment.
+    fn table(&self, tag: i64) -> Option<&[u8]> {
+        let dynamic = self.segments(PT_DYNAMIC).next()?;
+        let entries =
+            DynamicTable::new(NativeEndian, ELF64, self.bytes_from(dynamic.p_vaddr, dynamic)?);
+        let pointer = entries.iter().find(|entry| entry.d_tag == tag)?.d_ptr();
+        // The loader has added the base if the dynamic section is writable.
+        let address = pointer.checked_sub(self.0.dlpi_addr).unwrap_or(pointer);
+        self.segments(PT_LOAD).find_map(|segment| self.bytes_from(address, segment))
     }
 
     /// A symbol that this library itself defines.
     pub fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
-        let (names, symbols) = (self.table::<c_char>(DT_STRTAB)?, self.table::<Symbol>(DT_SYMTAB)?);
-        let table = self.table::<u32>(DT_GNU_HASH)?;
-        let mix = |hash: u32, &byte: &u8| hash.wrapping_mul(33).wrapping_add(byte.into());
-        let hash = name.to_bytes().iter().fold(5381, mix) as usize;
-        // SAFETY: the loader has used these tables. The hash table is four words, a filter, the buckets, and a word for
-        // each symbol from `first` on, whose low bit ends its bucket.
-        unsafe {
-            let word = |index: usize| *table.add(index) as usize;
-            let (buckets, first, start) = (word(0), word(1), 4 + 2 * word(2));
-            let mut index = Some(word(start + hash.checked_rem(buckets)?)).filter(|&i| i != 0)?;
-            loop {
-                let symbol = &*symbols.add(index);
-                if symbol.section != 0 && CStr::from_ptr(names.add(symbol.name as usize)) == name {
-                    return NonNull::new((self.base + symbol.address) as *mut c_void);
-                }
-                if word(start + buckets + index - first) & 1 == 1 {
-                    return None;
-                }
-                index += 1;
-            }
+        let names = StringTable::new(self.table(DT_STRTAB)?);
+        let symbols = SymbolTable::new(NativeEndian, ELF64, self.table(DT_SYMTAB)?);
+        let hashes = GnuHashTable::new(NativeEndian, ELF64, self.table(DT_GNU_HASH)?).ok()?;
+        let (_, symbol) = hashes.find(name.to_bytes(), &symbols, &names).ok()??;
+        if symbol.is_undefined() {
+            return None;
         }
+        NonNull::new((self.base() + symbol.st_value as usize) as *mut c_void)
     }
 
     /// # Safety
@@ -151,11 +109,10 @@ impl Library {
 
     /// Whether any of its variables holds this address.
     pub fn holds(&self, address: usize) -> bool {
-        let is_data = |segment: &&Segment| segment.kind == PT_LOAD && segment.flags & PF_W != 0;
-        self.segments().iter().filter(is_data).any(|segment| {
-            let start = ((self.base + segment.address) & !7) as *const AtomicUsize;
+        self.segments(PT_LOAD).filter(|segment| segment.p_flags & PF_W != 0).any(|segment| {
+            let start = ((self.base() + segment.p_vaddr as usize) & !7) as *const AtomicUsize;
             // SAFETY: the segment is mapped, and so is the rest of its first page.
-            let words = unsafe { slice::from_raw_parts(start, segment.bytes / 8) };
+            let words = unsafe { slice::from_raw_parts(start, segment.p_memsz as usize / 8) };
             words.iter().any(|word| word.load(Relaxed) == address)
         })
     }

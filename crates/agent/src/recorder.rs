@@ -9,19 +9,20 @@ use std::sync::{Arc, LazyLock, Mutex, Once, OnceLock};
 
 use gfxprof_record::{Category, Header, Log, NameSlot, Open, Record, Topic, Writer, now};
 
+use crate::open_ranges::{RangeId, RangeStack};
+use crate::settings;
 use crate::system::{self, lock};
-use crate::{roctx, settings};
 
 /// Threads take correlation ids in blocks, so that they do not fight over one counter.
 const CORRELATION_BLOCK: u64 = 1024;
 /// Regions nested deeper than this are nobody's parent, so ranges that are never closed cost no memory.
-const DEEPEST: usize = 4096;
+const MAX_DEPTH: usize = 4096;
 
 pub struct Thread {
     pub writer: Writer,
     pub tid: u64,
     pub has_described_gpus: bool,
-    pub pushed: roctx::Pushed,
+    pub pushed: RangeStack,
     correlations: std::ops::Range<u64>,
     /// The correlation ids of the regions that the thread is in, outermost first.
     regions: Vec<u64>,
@@ -63,7 +64,7 @@ impl Thread {
     /// Makes a region the parent of those that follow.
     #[inline]
     pub fn enter(&mut self, region: Open) {
-        if self.regions.len() < DEEPEST {
+        if self.regions.len() < MAX_DEPTH {
             self.regions.push(region.correlation);
         }
     }
@@ -78,7 +79,7 @@ impl Thread {
     }
 
     /// Has the regions that follow belong to the calling thread, under this name.
-    pub fn introduce(&mut self, name: &[u8]) {
+    pub fn set_name(&mut self, name: &[u8]) {
         let name = self.writer.name(name);
         self.writer.write(Record::Thread { tid: self.tid, name });
     }
@@ -95,7 +96,7 @@ impl Thread {
 /// another of the parent's threads held.
 #[derive(Default)]
 pub struct Process {
-    pub started: Mutex<BTreeMap<roctx::Id, Open>>,
+    pub started: Mutex<BTreeMap<RangeId, Open>>,
     log: OnceLock<Option<Arc<Log>>>,
     /// Left by threads that have ended.
     spare: Mutex<Vec<&'static mut Thread>>,
@@ -146,13 +147,13 @@ impl Process {
                 writer,
                 tid: 0,
                 has_described_gpus: false,
-                pushed: roctx::Pushed::default(),
+                pushed: RangeStack::default(),
                 correlations: 0..0,
                 regions: vec![],
             })))
         })?;
         thread.tid = system::thread_id();
-        thread.introduce(system::thread_name().as_bytes());
+        thread.set_name(system::thread_name().as_bytes());
         Some(thread)
     }
 }
@@ -161,16 +162,16 @@ thread_local! {
     // Neither has a destructor, so both can be used for as long as the thread runs.
     /// Empty while it is lent out.
     static THREAD: Cell<Option<&'static mut Thread>> = const { Cell::new(None) };
-    static IS_CHANGING_HANDS: Cell<bool> = const { Cell::new(false) };
+    static IS_TAKING_LOCKS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Keeps out a signal handler or an allocator that records, while the thread may hold a lock.
-fn change_hands<T>(change: impl FnOnce() -> Option<T>) -> Option<T> {
-    if IS_CHANGING_HANDS.replace(true) {
+fn without_reentry<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    if IS_TAKING_LOCKS.replace(true) {
         return None;
     }
-    let result = change();
-    IS_CHANGING_HANDS.set(false);
+    let result = work();
+    IS_TAKING_LOCKS.set(false);
     result
 }
 
@@ -180,7 +181,7 @@ fn take_thread() -> Option<&'static mut Thread> {
         LazyLock::new(|| system::ThreadEnd::new(thread_ends));
     static FORK: Once = Once::new();
     settings::get()?;
-    change_hands(|| {
+    without_reentry(|| {
         FORK.call_once(|| system::after_fork_in_child(forked));
         THREAD_END.iter().for_each(system::ThreadEnd::arm);
         Process::current().take_thread()
@@ -189,9 +190,13 @@ fn take_thread() -> Option<&'static mut Thread> {
 
 #[cold]
 fn give_back(thread: &'static mut Thread) {
-    roctx::thread_ends(thread);
+    let left_open = thread.pushed.close_all(&mut thread.writer);
+    if left_open > 0 {
+        let text = format!("ROCTX ranges left open end with their thread: {left_open}.");
+        thread.notice(Topic::Markers, &text);
+    }
     thread.regions.clear();
-    change_hands(|| {
+    without_reentry(|| {
         lock(&Process::current().spare).push(thread);
         Some(())
     });
@@ -203,7 +208,7 @@ extern "C" fn thread_ends(_: *mut c_void) {
 
 extern "C" fn forked() {
     THREAD.set(None);
-    crate::hip::forget_launches();
+
     Process::current().in_child.get_or_init(|| Box::leak(Box::default()));
 }
 

@@ -51,3 +51,8 @@ pub fn get() -> Option<&'static Settings> {
 pub fn wants(domain: Domain) -> bool {
     get().is_some_and(|settings| settings.domains[domain as usize])
 }
+
+#[inline]
+pub fn wants_gpu_work() -> bool {
+    wants(Domain::Kernel) || wants(Domain::Copy)
+}

@@ -2,27 +2,17 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::ptr::{null, null_mut, without_provenance_mut};
+use std::ffi::{CStr, CString, c_char, c_void};
 
-pub const DEFAULT: *mut c_void = null_mut();
-pub const NEXT: *mut c_void = without_provenance_mut(usize::MAX);
-const LAZY_IF_LOADED: c_int = 1 | 4;
-
-unsafe extern "C" {
-    fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
-    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
-    safe fn dlerror() -> *const c_char;
-    /// The answer starts with the file's name and its base address.
-    safe fn dladdr(address: *mut c_void, answer: &mut [*const c_char; 4]) -> c_int;
-}
+pub use libc::{RTLD_DEFAULT as DEFAULT, RTLD_NEXT as NEXT};
 
 thread_local! {
     static IS_FINDING: Cell<bool> = const { Cell::new(false) };
 }
 
 fn checked(address: *mut c_void) -> Option<*mut c_void> {
-    dlerror();
+    // SAFETY: the call has no arguments. It clears the error.
+    unsafe { libc::dlerror() };
     Some(address).filter(|address| !address.is_null())
 }
 
@@ -30,7 +20,7 @@ fn checked(address: *mut c_void) -> Option<*mut c_void> {
 pub fn find(handle: *mut c_void, name: &CStr) -> Option<*mut c_void> {
     IS_FINDING.set(true);
     // SAFETY: such handles stay valid.
-    let address = unsafe { dlsym(handle, name.as_ptr()) };
+    let address = unsafe { libc::dlsym(handle, name.as_ptr()) };
     IS_FINDING.set(false);
     checked(address)
 }
@@ -43,7 +33,7 @@ pub fn is_finding() -> bool {
 /// The handle of a loaded library, which then stays loaded.
 pub fn pin(file: &CStr) -> Option<*mut c_void> {
     // SAFETY: nothing is loaded, so no constructor runs.
-    checked(unsafe { dlopen(file.as_ptr(), LAZY_IF_LOADED) })
+    checked(unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) })
 }
 
 fn owned(text: *const c_char) -> Option<CString> {
@@ -52,9 +42,13 @@ fn owned(text: *const c_char) -> Option<CString> {
 }
 
 pub fn file_of(address: *mut c_void) -> Option<CString> {
-    let mut answer = [null(); 4];
-    dladdr(address, &mut answer);
-    owned(answer[0])
+    // SAFETY: a `Dl_info` of zeros is valid, and the loader only compares the address.
+    let info = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(address, &mut info);
+        info
+    };
+    owned(info.dli_fname)
 }
 
 pub fn is_ours(address: *mut c_void) -> bool {

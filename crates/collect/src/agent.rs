@@ -13,7 +13,7 @@ use crate::probe::Version;
 /// A library's file name and bytes.
 macro_rules! carried {
     ($name:literal) => {
-        ($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name)))
+        ($name, include_bytes!(concat!(env!("PRELOAD_DIR"), "/", $name)))
     };
 }
 

@@ -51,8 +51,10 @@ impl Header {
 
     /// `None` if the bytes are not a header of this version.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let (fixed, text) =
-            bytes.split_at_checked(8 * FIXED_WORDS).filter(|_| bytes.starts_with(MAGIC))?;
+        if !bytes.starts_with(MAGIC) {
+            return None;
+        }
+        let (fixed, text) = bytes.split_at_checked(8 * FIXED_WORDS)?;
         let word = |index: usize| u64::from_le_bytes(fixed.as_chunks().0[index]);
         let mut texts =
             text.split(|&byte| byte == 0).map(|text| String::from_utf8_lossy(text).into_owned());

@@ -5,6 +5,10 @@ use std::ops::RangeInclusive;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use elf::ElfStream;
+use elf::abi::{EM_X86_64, PF_X, PT_LOAD};
+use elf::endian::LittleEndian;
+
 /// The releases whose tracer hook has a tested layout: major, minor, the last patch level, and HIP's build numbers.
 const KNOWN: [(u32, u32, u32, RangeInclusive<u32>); 3] =
     [(6, 0, 2, 32830..=32831), (6, 1, 2, 40091..=40093), (6, 3, 3, 42131..=42134)];
@@ -33,23 +37,16 @@ fn named_version(library: &Path) -> Option<[u32; 3]> {
 
 /// The executable segment of an ELF file for x86-64.
 fn machine_code(library: &Path) -> Option<Vec<u8>> {
-    const X86_64: u64 = 62;
-    const LOADED: u64 = 1;
-    const EXECUTABLE: u64 = 1;
     let file = File::open(library).ok()?;
-    let field = |at: u64, bytes: usize| {
-        let mut word = [0; 8];
-        file.read_exact_at(&mut word[..bytes], at).ok().map(|()| u64::from_le_bytes(word))
-    };
-    field(0x12, 2).filter(|&machine| machine == X86_64)?;
-    let (table, entry_bytes, count) = (field(0x20, 8)?, field(0x36, 2)?, field(0x38, 2)?);
-    let entry =
-        (0..count).map(|index| table.saturating_add(index * entry_bytes)).find(|&entry| {
-            field(entry, 4) == Some(LOADED)
-                && field(entry + 4, 4).is_some_and(|flags| flags & EXECUTABLE != 0)
-        })?;
-    let mut code = vec![0; field(entry + 32, 8)?.min(file.metadata().ok()?.len()) as usize];
-    file.read_exact_at(&mut code, field(entry + 8, 8)?).ok().map(|()| code)
+    let elf = ElfStream::<LittleEndian, _>::open_stream(&file).ok()?;
+    if elf.ehdr.e_machine != EM_X86_64 {
+        return None;
+    }
+    let segment =
+        elf.segments().iter().find(|it| it.p_type == PT_LOAD && it.p_flags & PF_X != 0)?;
+    let mut code = vec![0; segment.p_filesz.min(file.metadata().ok()?.len()) as usize];
+    file.read_exact_at(&mut code, segment.p_offset).ok()?;
+    Some(code)
 }
 
 /// What `hipRuntimeGetVersion` would answer. Calling it would start the GPU's driver, which a program may not want yet.

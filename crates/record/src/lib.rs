@@ -1,7 +1,7 @@
 //! The files in which a traced program leaves its events, one for each process image.
 //!
 //! A file is a [`Header`] and then chunks. One [`Writer`] at a time fills a chunk through a shared mapping, so what it has
-//! written outlives a crash. This crate goes into the traced program, and therefore has no dependencies.
+//! written outlives a crash. This crate goes into the traced program, so its dependencies must be few and small.
 
 mod header;
 mod hip_version;

@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gfxprof_record::{FOLDER_VARIABLE, Snapshot, Snapshots, now};
 
-use system::{Context, Routine, SignalInfo, Stack, Timer};
+use system::{Routine, Stack, Timer};
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -90,11 +90,12 @@ extern "C" fn forked() {
 }
 
 /// It takes no lock, reads no thread-local, and makes only system calls that cannot fail.
-extern "C" fn on_signal(_: c_int, info: &SignalInfo, context: &Context) {
-    let (Some(sampling), Some((periods, stack))) = (SAMPLING.get(), info.of_timer()) else {
+extern "C" fn on_signal(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
+    let (Some(sampling), Some((periods, stack))) = (SAMPLING.get(), system::timer_expiry(info))
+    else {
         return;
     };
-    let [bp, sp, ip] = context.pointers();
+    let [bp, sp, ip] = system::pointers(context);
     let snapshot = Snapshot {
         time: now(),
         periods,
@@ -113,8 +114,8 @@ extern "C" fn on_signal(_: c_int, info: &SignalInfo, context: &Context) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pthread_create(
-    thread: *mut c_void,
-    attributes: *const c_void,
+    thread: *mut libc::pthread_t,
+    attributes: *const libc::pthread_attr_t,
     routine: Routine,
     argument: *mut c_void,
 ) -> c_int {

@@ -1,148 +1,118 @@
-//! Signals, timers and stacks, as Linux and glibc lay them out on x86-64.
+//! Signals, timers and stacks on Linux for x86-64.
 
-use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::ffi::{CStr, c_int, c_long, c_void};
+use std::mem::zeroed;
 use std::ptr::{null, null_mut, without_provenance_mut};
 use std::sync::LazyLock;
 
-const SIGURG: c_int = 23;
-const SIGNAL_BIT: u64 = 1 << (SIGURG - 1);
-const SI_TIMER: c_int = -2;
+use libc::{SIGURG, pthread_attr_t, pthread_t, siginfo_t, ucontext_t};
+
 const PAGE: u64 = 4096;
 
 pub type Routine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
-type Create = unsafe extern "C" fn(*mut c_void, *const c_void, Routine, *mut c_void) -> c_int;
-type Handler = extern "C" fn(c_int, &SignalInfo, &Context);
-type SignalSet = [u64; 16];
-/// With room for `pthread_attr_t`.
-type Attributes = [u64; 8];
-
-/// `struct sigaction`.
-#[derive(Default)]
-#[repr(C)]
-struct Action {
-    handler: usize,
-    mask: SignalSet,
-    flags: c_int,
-    restorer: usize,
-}
-
-unsafe extern "C" {
-    fn syscall(number: c_long, ...) -> c_long;
-    fn prctl(option: c_int, ...) -> c_int;
-    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
-    safe fn dlerror() -> *const c_char;
-    fn sigaction(signal: c_int, new: Option<&Action>, old: Option<&mut Action>) -> c_int;
-    safe fn pthread_sigmask(how: c_int, set: &SignalSet, old: &mut SignalSet) -> c_int;
-    safe fn pthread_self() -> usize;
-    fn pthread_getattr_np(thread: usize, attributes: &mut Attributes) -> c_int;
-    fn pthread_attr_getstack(attributes: &Attributes, start: &mut u64, bytes: &mut u64) -> c_int;
-    fn pthread_attr_destroy(attributes: &mut Attributes) -> c_int;
-    safe fn pthread_atfork(
-        before: Option<extern "C" fn()>,
-        in_parent: Option<extern "C" fn()>,
-        in_child: Option<extern "C" fn()>,
-    ) -> c_int;
-}
+type Create =
+    unsafe extern "C" fn(*mut pthread_t, *const pthread_attr_t, Routine, *mut c_void) -> c_int;
+type Handler = extern "C" fn(c_int, &siginfo_t, &ucontext_t);
 
 pub fn after_fork_in_child(handler: extern "C" fn()) {
-    pthread_atfork(None, None, Some(handler));
+    // SAFETY: the handler is a function of this library, which is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
 /// Leaves no error for the program's `dlerror`.
 pub fn has_symbol(name: &CStr) -> bool {
-    // SAFETY: a null handle stands for all libraries.
-    let address = unsafe { dlsym(null_mut(), name.as_ptr()) };
-    dlerror();
-    !address.is_null()
+    // SAFETY: the name is a C string, and `dlerror` has no arguments.
+    unsafe {
+        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        libc::dlerror();
+        !address.is_null()
+    }
 }
 
 pub fn next_pthread_create() -> Create {
-    const NEXT: *mut c_void = without_provenance_mut(usize::MAX);
     // SAFETY: the C library, which this one links, has the function, and POSIX fixes its type.
-    static CREATE: LazyLock<Create> =
-        LazyLock::new(|| unsafe { std::mem::transmute(dlsym(NEXT, c"pthread_create".as_ptr())) });
+    static CREATE: LazyLock<Create> = LazyLock::new(|| unsafe {
+        std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"pthread_create".as_ptr()))
+    });
     *CREATE
 }
 
 pub fn thread_id() -> u32 {
-    const GETTID: c_long = 186;
-    // SAFETY: the call has no arguments.
-    unsafe { syscall(GETTID) as u32 }
+    // SAFETY: the call has no arguments. glibc has a wrapper only since 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
 pub fn thread_name() -> [u8; 16] {
-    const GET_NAME: c_int = 16;
     let mut name = [0; 16];
     // SAFETY: the kernel writes at most 16 bytes.
-    unsafe { prctl(GET_NAME, name.as_mut_ptr()) };
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
     name
 }
 
-fn current_handler() -> usize {
-    let mut action = Action::default();
-    // SAFETY: it only reads.
-    unsafe { sigaction(SIGURG, None, Some(&mut action)) };
-    action.handler
+fn current_handler() -> libc::sighandler_t {
+    // SAFETY: a `sigaction` of zeros is valid, and the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = zeroed();
+        libc::sigaction(SIGURG, null(), &mut action);
+        action.sa_sigaction
+    }
 }
 
 /// False if the program handles the signal itself.
 pub fn take_signal(handler: Handler) -> bool {
-    const IGNORE: usize = 1;
-    const SIGINFO_ONSTACK_RESTART: c_int = 4 | 1 << 27 | 1 << 28;
-    let action =
-        Action { handler: handler as usize, flags: SIGINFO_ONSTACK_RESTART, ..Action::default() };
-    // SAFETY: the handler has the type that the flags announce.
-    current_handler() <= IGNORE && unsafe { sigaction(SIGURG, Some(&action), None) } == 0
+    if ![libc::SIG_DFL, libc::SIG_IGN].contains(&current_handler()) {
+        return false;
+    }
+    // SAFETY: a `sigaction` of zeros is valid, and the handler has the type that the flags announce.
+    unsafe {
+        let mut action: libc::sigaction = zeroed();
+        action.sa_sigaction = handler as libc::sighandler_t;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
+        libc::sigaction(SIGURG, &action, null_mut()) == 0
+    }
 }
 
-/// Unblocks signals in this thread, and returns those that were blocked.
-fn unblock(signals: u64) -> u64 {
-    const UNBLOCK: c_int = 1;
-    let (mut set, mut before) = ([0; _], [0; _]);
-    set[0] = signals;
-    pthread_sigmask(UNBLOCK, &set, &mut before);
-    before[0]
+fn unblock_signal() {
+    // SAFETY: the set is a local, and zeros are an empty one.
+    unsafe {
+        let mut set = zeroed();
+        libc::sigaddset(&mut set, SIGURG);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
+    }
+}
+
+fn is_signal_blocked() -> bool {
+    // SAFETY: the set is a local. Without a new set, the call only fills the old one.
+    unsafe {
+        let mut blocked = zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, null(), &mut blocked);
+        libc::sigismember(&blocked, SIGURG) == 1
+    }
 }
 
 /// Whether the signal still gets through on this thread.
 pub fn is_delivered_to(handler: Handler) -> bool {
-    current_handler() == handler as usize && unblock(0) & SIGNAL_BIT == 0
+    current_handler() == handler as libc::sighandler_t && !is_signal_blocked()
 }
 
-/// The start of `siginfo_t`, as a timer fills it.
-#[repr(C)]
-pub struct SignalInfo {
-    signal_and_error: [c_int; 2],
-    code: c_int,
-    padding_and_timer: [c_int; 2],
-    overruns: u32,
-    stack: Stack,
-}
-
-impl SignalInfo {
-    /// How often the timer has run out, and its thread's stack.
-    pub fn of_timer(&self) -> Option<(u32, Stack)> {
-        (self.code == SI_TIMER).then(|| (self.overruns + 1, self.stack))
+/// How often a timer has run out, and its thread's stack. `None` if no timer sent the signal.
+pub fn timer_expiry(info: &siginfo_t) -> Option<(u32, Stack)> {
+    if info.si_code != libc::SI_TIMER {
+        return None;
     }
+    // SAFETY: a timer's signal has these fields.
+    let (overruns, value) = unsafe { (info.si_overrun(), info.si_value()) };
+    Some((overruns as u32 + 1, Stack(value.sival_ptr.addr() as u64)))
 }
 
-/// The start of `ucontext_t`.
-#[repr(C)]
-pub struct Context {
-    head: [u64; 5],
-    registers: [u64; 17],
-}
-
-impl Context {
-    /// The frame, stack and instruction pointers.
-    pub fn pointers(&self) -> [u64; 3] {
-        [10, 15, 16].map(|index| self.registers[index])
-    }
+/// The frame, stack and instruction pointers of the interrupted code.
+pub fn pointers(context: &ucontext_t) -> [u64; 3] {
+    [libc::REG_RBP, libc::REG_RSP, libc::REG_RIP]
+        .map(|register| context.uc_mcontext.gregs[register as usize] as u64)
 }
 
 /// A thread's stack in one word, which the timer hands to the handler: the page after it, and how many pages it has.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
 pub struct Stack(u64);
 
 impl Stack {
@@ -151,14 +121,16 @@ impl Stack {
 
     /// Empty if it is not known.
     pub fn of_this_thread() -> Self {
-        let (mut attributes, mut start, mut bytes) = ([0; _], 0, 0);
+        let (mut start, mut bytes) = (null_mut(), 0);
         // SAFETY: the attributes are used only between a successful call that fills them and the one that frees them.
         unsafe {
-            if pthread_getattr_np(pthread_self(), &mut attributes) == 0 {
-                pthread_attr_getstack(&attributes, &mut start, &mut bytes);
-                pthread_attr_destroy(&mut attributes);
+            let mut attributes = zeroed();
+            if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+                libc::pthread_attr_getstack(&attributes, &mut start, &mut bytes);
+                libc::pthread_attr_destroy(&mut attributes);
             }
         }
+        let (start, bytes) = (start.addr() as u64, bytes as u64);
         Self((start + bytes).div_ceil(PAGE) << 18 | (bytes / PAGE).min(Self::MOST_PAGES))
     }
 
@@ -179,35 +151,45 @@ impl Stack {
 /// Signals the thread that started it.
 pub struct Timer(c_int);
 
-/// `struct sigevent`.
-#[repr(C)]
-struct Event {
-    stack: Stack,
-    signal: c_int,
-    how: c_int,
-    thread: u32,
-    padding: [c_int; 11],
+/// The kernel's clock for the calling thread's time in user mode. glibc has no name for it.
+const THREAD_USER_TIME: c_long = !0 << 3 | 4 | 1;
+
+fn timespec(nanoseconds: u64) -> libc::timespec {
+    libc::timespec {
+        tv_sec: (nanoseconds / 1_000_000_000) as _,
+        tv_nsec: (nanoseconds % 1_000_000_000) as _,
+    }
 }
 
+// These are system calls, because glibc before 2.34 has the wrappers in a library that the program may not load.
 impl Timer {
     /// `period` is in nanoseconds.
     pub fn start(period: u64, stack: Stack) -> Option<Self> {
-        const CREATE: c_long = 222;
-        const SET: c_long = 223;
-        /// The kernel's number for the calling thread's time in user mode.
-        const USER_TIME: c_long = !0 << 3 | 4 | 1;
-        const TO_THREAD: c_int = 4;
-        let event =
-            Event { stack, signal: SIGURG, how: TO_THREAD, thread: thread_id(), padding: [0; _] };
+        // SAFETY: a `sigevent` of zeros is valid.
+        let mut event: libc::sigevent = unsafe { zeroed() };
+        event.sigev_value.sival_ptr = without_provenance_mut(stack.0 as usize);
+        event.sigev_signo = SIGURG;
+        event.sigev_notify = libc::SIGEV_THREAD_ID;
+        event.sigev_notify_thread_id = thread_id() as c_int;
         // The first period is cut at random, or threads that live shorter than one would never be seen.
-        let times = [period, 1 + gfxprof_record::now() % period];
-        let (mut id, times) = (0, times.map(|ns| [ns / 1_000_000_000, ns % 1_000_000_000]));
+        let first = 1 + gfxprof_record::now() % period;
+        let times = libc::itimerspec { it_interval: timespec(period), it_value: timespec(first) };
         // A thread inherits its creator's mask, and runtimes block every signal while they create one.
-        unblock(SIGNAL_BIT);
-        // SAFETY: the pointers are to locals of the kernel's layouts.
+        unblock_signal();
+        let mut id: c_int = 0;
+        // SAFETY: the pointers are to locals, of the types that the calls take.
         unsafe {
-            let timer = (syscall(CREATE, USER_TIME, &event, &mut id) == 0).then(|| Self(id))?;
-            let status = syscall(SET, c_long::from(id), 0 as c_long, &times, null::<c_void>());
+            if libc::syscall(libc::SYS_timer_create, THREAD_USER_TIME, &event, &mut id) != 0 {
+                return None;
+            }
+            let timer = Self(id);
+            let status = libc::syscall(
+                libc::SYS_timer_settime,
+                c_long::from(id),
+                0 as c_long,
+                &times,
+                null::<c_void>(),
+            );
             (status == 0).then_some(timer)
         }
     }
@@ -215,8 +197,7 @@ impl Timer {
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        const DELETE: c_long = 226;
         // SAFETY: it takes no pointer.
-        unsafe { syscall(DELETE, c_long::from(self.0)) };
+        unsafe { libc::syscall(libc::SYS_timer_delete, c_long::from(self.0)) };
     }
 }

@@ -3,7 +3,8 @@
 use gfxprof_record::{Copy, Direction, Kernel, Record};
 
 use super::devices;
-use super::launches::{self, Launch, Shape, Work};
+use super::geometry::Geometry;
+use super::launches::{self, Launch, Work};
 use crate::recorder;
 use crate::settings::{Domain, wants};
 
@@ -25,14 +26,14 @@ pub struct Activity {
 
 /// Counts the kernel as reported.
 #[inline]
-fn claim(launch: &mut Launch, name: &[u8]) -> Shape {
-    let shape = match &mut launch.work {
-        Work::Kernel(shape) => Some(*shape),
-        Work::Graph(graph, reported) => graph.shape(*reported, name).inspect(|_| *reported += 1),
+fn claim(launch: &mut Launch, name: &[u8]) -> Geometry {
+    let geometry = match &mut launch.work {
+        Work::Kernel(geometry) => Some(*geometry),
+        Work::Graph(graph, reported) => graph.geometry(*reported, name).inspect(|_| *reported += 1),
         Work::Copy(..) | Work::Unknown => None,
     };
-    launch.awaited = launch.awaited.saturating_sub(shape.is_some().into());
-    shape.unwrap_or_default()
+    launch.awaited = launch.awaited.saturating_sub(geometry.is_some().into());
+    geometry.unwrap_or_default()
 }
 
 pub fn kernel(
@@ -43,7 +44,7 @@ pub fn kernel(
         devices::describe(thread);
         let name = thread.writer.name(symbol);
         launches::visit(&mut thread.writer, correlation, |writer, launch| {
-            let (Shape { grid, workgroup }, origin) = (claim(launch, symbol), launch.origin);
+            let (Geometry { grid, workgroup }, origin) = (claim(launch, symbol), launch.origin);
             let kernel =
                 Kernel { name, start, end, correlation, device, queue, grid, workgroup, origin };
             writer.write(Record::Kernel(kernel));

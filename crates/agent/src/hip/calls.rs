@@ -4,11 +4,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use gfxprof_record::{Category, Direction, Open, Origin, now};
 
-use super::launches::{self, Launch, Shape, Work};
+use super::geometry::Geometry;
+use super::graphs;
+use super::launches::{self, Launch, Work};
 use super::signatures::{Call, MOST_WORDS, Role, Size};
-use super::{graphs, wants_gpu_work};
 use crate::recorder::{self, Thread};
-use crate::settings::{Domain, wants};
+use crate::settings::{Domain, wants, wants_gpu_work};
 
 /// By `hipMemcpyKind`. Its next value leaves the direction to the runtime.
 const DIRECTIONS: [Direction; 4] = [
@@ -55,14 +56,14 @@ pub fn end(region: Open) {
 }
 
 #[inline(always)]
-fn shape(size: Size, words: &[u64; MOST_WORDS]) -> Shape {
+fn geometry(size: Size, words: &[u64; MOST_WORDS]) -> Geometry {
     let dim3 = |at: usize| [words[at], words[at] >> 32, words[at + 1]].map(|word| word as u32);
     let three = |at: usize| [0, 1, 2].map(|axis| words[at + axis] as u32);
     match size {
-        Size::Dimensions => Shape::of_blocks(dim3(1), dim3(3)),
-        Size::Blocks => Shape::of_blocks(three(1), three(4)),
+        Size::Dimensions => Geometry::of_blocks(dim3(1), dim3(3)),
+        Size::Blocks => Geometry::of_blocks(three(1), three(4)),
         // HIP shrinks a workgroup that is larger than the grid.
-        Size::WorkItems => Shape {
+        Size::WorkItems => Geometry {
             grid: three(1),
             workgroup: [0, 1, 2].map(|axis| three(1)[axis].min(three(4)[axis])),
         },
@@ -73,7 +74,7 @@ fn shape(size: Size, words: &[u64; MOST_WORDS]) -> Shape {
 #[inline(always)]
 fn submit(thread: &mut Thread, call: &Call, correlation: u64, words: &[u64; MOST_WORDS]) {
     let (work, kernels) = match call.role {
-        Role::Kernel(size) => (Work::Kernel(shape(size, words)), 1),
+        Role::Kernel(size) => (Work::Kernel(geometry(size, words)), 1),
         Role::Graph => graphs::get(words[0]).map_or((Work::Unknown, 0), |graph| {
             let kernels = graph.kernel_count();
             (Work::Graph(graph, 0), kernels)

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use super::launches::Shape;
+use super::geometry::Geometry;
 use super::runtime::{Handle, Inspector, Node};
 use crate::system::lock;
 
 #[derive(Clone)]
 struct Kernel {
     name: Box<[u8]>,
-    shape: Shape,
+    geometry: Geometry,
 }
 
 #[derive(Clone, Default)]
@@ -19,8 +19,8 @@ pub struct Graph {
     positions: HashMap<Handle, usize>,
     /// Without branches, the kernels run in this order.
     has_branches: bool,
-    /// The shape that all kernels of a name share, or an unknown one.
-    by_name: OnceLock<HashMap<Box<[u8]>, Shape>>,
+    /// The geometry that all kernels of a name share, or an unknown one.
+    by_name: OnceLock<HashMap<Box<[u8]>, Geometry>>,
 }
 
 impl Graph {
@@ -30,9 +30,9 @@ impl Graph {
         self.has_branches |= chain.is_none();
         for node in chain.unwrap_or(nodes) {
             match hip.node(node)? {
-                Node::Kernel(name, shape) => {
+                Node::Kernel(name, geometry) => {
                     self.positions.insert(node, self.kernels.len());
-                    self.kernels.push(Kernel { name, shape });
+                    self.kernels.push(Kernel { name, geometry });
                 }
                 Node::Graph(child) => self.add(hip, child)?,
                 Node::Other => {}
@@ -45,25 +45,26 @@ impl Graph {
         self.kernels.len() as u32
     }
 
-    /// The shape of the kernel that follows `reported` others. `None` if it is not the graph's, but one with which HIP
+    /// The geometry of the kernel that follows `reported` others. `None` if it is not the graph's, but one with which HIP
     /// copies or fills.
     #[inline]
-    pub fn shape(&self, reported: usize, name: &[u8]) -> Option<Shape> {
-        let next = self.kernels.get(reported).filter(|_| !self.has_branches);
-        let next = next.filter(|kernel| *kernel.name == *name);
-        next.map(|kernel| kernel.shape).or_else(|| self.by_name().get(name).copied())
+    pub fn geometry(&self, reported: usize, name: &[u8]) -> Option<Geometry> {
+        match self.kernels.get(reported) {
+            Some(next) if !self.has_branches && *next.name == *name => Some(next.geometry),
+            _ => self.by_name().get(name).copied(),
+        }
     }
 
-    fn by_name(&self) -> &HashMap<Box<[u8]>, Shape> {
+    fn by_name(&self) -> &HashMap<Box<[u8]>, Geometry> {
         self.by_name.get_or_init(|| {
-            let mut shapes = HashMap::new();
-            for Kernel { name, shape } in &self.kernels {
-                let shared = shapes.entry(name.clone()).or_insert(*shape);
-                if shared != shape {
-                    *shared = Shape::default();
+            let mut geometries = HashMap::new();
+            for Kernel { name, geometry } in &self.kernels {
+                let shared = geometries.entry(name.clone()).or_insert(*geometry);
+                if shared != geometry {
+                    *shared = Geometry::default();
                 }
             }
-            shapes
+            geometries
         })
     }
 }
@@ -104,8 +105,8 @@ pub fn set_kernel(executable: Handle, node: Handle, kernel: Option<Node>) {
     // Launches that are under way keep the graph as it was.
     let graph = all.get_mut(&executable).map(Arc::make_mut);
     match (graph.and_then(|graph| Some((*graph.positions.get(&node)?, graph))), kernel) {
-        (Some((position, graph)), Some(Node::Kernel(name, shape))) => {
-            graph.kernels[position] = Kernel { name, shape };
+        (Some((position, graph)), Some(Node::Kernel(name, geometry))) => {
+            graph.kernels[position] = Kernel { name, geometry };
             graph.by_name.take();
         }
         _ => _ = all.remove(&executable),

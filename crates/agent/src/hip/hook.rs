@@ -10,9 +10,9 @@ use gfxprof_record::Open;
 use super::activity::{self, Activity};
 use super::runtime::{self, Runtime};
 use super::signatures::{self, Call, Field, MOST_WORDS, Role};
-use super::{calls, graphs, wants_gpu_work};
+use super::{calls, graphs};
 use crate::recorder;
-use crate::settings::{Domain, wants};
+use crate::settings::{Domain, wants, wants_gpu_work};
 use crate::system::keeping_errno;
 
 const ACTIVITY_DOMAIN: u32 = 2;
@@ -87,8 +87,8 @@ unsafe extern "C" fn hook(domain: u32, operation: u32, data: *mut c_void) -> c_i
 
 #[inline(never)]
 fn begin(operation: u32, data: &mut CallData) -> Option<()> {
-    let call = signatures::call(operation).filter(|_| !runtime::is_asking())?;
-    if !wants(Domain::Hip) && call.role == Role::None {
+    let call = signatures::call(operation)?;
+    if runtime::is_own_call() || (!wants(Domain::Hip) && call.role == Role::None) {
         return None;
     }
     // HIP fills in the arguments only for a tool that wants to be told of the entry.

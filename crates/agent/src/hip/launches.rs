@@ -6,32 +6,18 @@ use std::time::Duration;
 
 use gfxprof_record::{Direction, Log, Origin, Writer};
 
+use super::geometry::Geometry;
 use super::graphs::Graph;
 use crate::system::{lock, prefetch};
 
 /// A launch is forgotten this many correlation ids later, unless kernels of it are still awaited.
 const RECENT: usize = 1 << 14;
 
-/// In work-items; all 0 if unknown.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Shape {
-    pub grid: [u32; 3],
-    pub workgroup: [u32; 3],
-}
-
-impl Shape {
-    pub fn of_blocks(blocks: [u32; 3], workgroup: [u32; 3]) -> Self {
-        let grid = [0, 1, 2].map(|axis| blocks[axis].checked_mul(workgroup[axis]));
-        let [Some(x), Some(y), Some(z)] = grid else { return Self::default() };
-        Self { grid: [x, y, z], workgroup }
-    }
-}
-
 #[derive(Default)]
 pub enum Work {
     #[default]
     Unknown,
-    Kernel(Shape),
+    Kernel(Geometry),
     /// And how many of its kernels have been reported.
     Graph(Arc<Graph>, usize),
     /// And its bytes.
@@ -111,7 +97,7 @@ pub fn wait_for_reports() {
 }
 
 /// A forked child awaits none of its parent's kernels. If another thread held the lock, HIP is of no use to it anyway.
-pub fn forget_all() {
+pub extern "C" fn forget_all() {
     if let Ok(mut launches) = LAUNCHES.try_lock() {
         *launches = Launches { recent: Vec::new(), overdue: BTreeMap::new(), awaited: 0 };
     }

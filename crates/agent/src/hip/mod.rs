@@ -3,6 +3,7 @@
 mod activity;
 mod calls;
 mod devices;
+mod geometry;
 mod graphs;
 mod hook;
 mod launches;
@@ -19,18 +20,13 @@ use gfxprof_record::{Topic, hip_is_known, hip_version};
 pub use self::launches::forget_all as forget_launches;
 use crate::loader::{self, Library};
 use crate::recorder::notice;
-use crate::settings::{Domain, wants};
+use crate::settings::{Domain, wants, wants_gpu_work};
 
 /// Tools that trace HIP themselves.
 const OTHER_TOOLS: [&str; 3] = ["libroctracer64", "librocprofiler64", "librocprofiler-sdk."];
 
 /// Where the first HIP runtime was loaded.
 static RUNTIME_BASE: AtomicUsize = AtomicUsize::new(0);
-
-#[inline]
-fn wants_gpu_work() -> bool {
-    wants(Domain::Kernel) || wants(Domain::Copy)
-}
 
 fn is_runtime(library: &Library) -> bool {
     library.file_name().starts_with(b"libamdhip64")
@@ -45,9 +41,9 @@ pub fn look_for_runtime() {
     }
     loader::for_each(|library| {
         if is_runtime(library) {
-            match RUNTIME_BASE.compare_exchange(0, library.base, Relaxed, Relaxed) {
+            match RUNTIME_BASE.compare_exchange(0, library.base(), Relaxed, Relaxed) {
                 Ok(_) => attach(library),
-                Err(first) if first != library.base && !HAS_SECOND.swap(true, Relaxed) => {
+                Err(first) if first != library.base() && !HAS_SECOND.swap(true, Relaxed) => {
                     decline(library, "only the first HIP runtime in a process is traced")
                 }
                 Err(_) => {}
@@ -57,7 +53,9 @@ pub fn look_for_runtime() {
     if runtime::get().is_some() && !HAS_OTHER_TOOL.load(Relaxed) {
         let is = |library: &Library, tool: &str| library.file_name().starts_with(tool.as_bytes());
         let tool = loader::find(|library| OTHER_TOOLS.into_iter().find(|tool| is(library, tool)));
-        if let Some(tool) = tool.filter(|_| !HAS_OTHER_TOOL.swap(true, Relaxed)) {
+        if let Some(tool) = tool
+            && !HAS_OTHER_TOOL.swap(true, Relaxed)
+        {
             notice(
                 Topic::OtherTracer,
                 &format!(
@@ -94,7 +92,7 @@ pub fn process_ends() {
     launches::wait_for_reports();
     // HIP keeps one hook and cannot be asked for it, so this looks for ours among its variables.
     let is_taken = |library: &Library| {
-        (library.base == RUNTIME_BASE.load(Relaxed)).then(|| !library.holds(hook::address()))
+        (library.base() == RUNTIME_BASE.load(Relaxed)).then(|| !library.holds(hook::address()))
     };
     if runtime::get().is_some() && loader::find(is_taken) == Some(true) {
         notice(

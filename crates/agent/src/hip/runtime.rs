@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use super::launches::Shape;
+use super::geometry::Geometry;
 use crate::loader::Library;
 
 /// A graph, a node, a stream or a function.
@@ -45,7 +45,7 @@ pub struct Runtime {
 static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 
 thread_local! {
-    static IS_ASKING: Cell<bool> = const { Cell::new(false) };
+    static IS_OWN_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
 pub fn load(library: &Library) -> Option<&'static Runtime> {
@@ -75,19 +75,19 @@ pub fn get() -> Option<&'static Runtime> {
 
 /// Whether the call that the hook is told of is the agent's own.
 #[inline]
-pub fn is_asking() -> bool {
-    IS_ASKING.get()
+pub fn is_own_call() -> bool {
+    IS_OWN_CALL.get()
 }
 
-fn asking<T>(ask: impl FnOnce() -> T) -> T {
-    IS_ASKING.set(true);
+fn as_own_call<T>(ask: impl FnOnce() -> T) -> T {
+    IS_OWN_CALL.set(true);
     let answer = ask();
-    IS_ASKING.set(false);
+    IS_OWN_CALL.set(false);
     answer
 }
 
 pub enum Node {
-    Kernel(Box<[u8]>, Shape),
+    Kernel(Box<[u8]>, Geometry),
     Graph(Handle),
     Other,
 }
@@ -103,13 +103,13 @@ impl Runtime {
 
     /// The hook is not given the result, but in these releases every call sets the thread's last error.
     pub fn call_succeeded(&self) -> bool {
-        asking(|| (self.peek_at_error)()) == 0
+        as_own_call(|| (self.peek_at_error)()) == 0
     }
 
     /// `None` if the call that is ending has failed.
     pub fn inspect<T>(&self, work: impl FnOnce(&Inspector) -> T) -> Option<T> {
         self.call_succeeded().then(|| {
-            asking(|| {
+            as_own_call(|| {
                 let result = work(&Inspector(self));
                 (self.take_error)();
                 result
@@ -173,6 +173,6 @@ impl Inspector<'_> {
         }
         // SAFETY: it is a string that lasts as long as the function.
         let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })?;
-        Some(Node::Kernel(name.to_bytes().into(), Shape::of_blocks(kernel.blocks, kernel.block)))
+        Some(Node::Kernel(name.to_bytes().into(), Geometry::of_blocks(kernel.blocks, kernel.block)))
     }
 }

@@ -15,10 +15,6 @@ use crate::{recorder, symbols, system};
 
 type Dlsym = unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
 
-unsafe extern "C" {
-    fn dlvsym(handle: *mut c_void, name: *const c_char, version: *const c_char) -> *mut c_void;
-}
-
 /// The C library finds the caller by its return address, so this must jump to it and not call it.
 // SAFETY: the two arguments are kept across the call, for which the stack is aligned.
 #[unsafe(naked)]
@@ -46,7 +42,7 @@ fn original() -> Dlsym {
     // SAFETY: every glibc for x86-64 has `dlsym` in this version.
     unsafe {
         if ADDRESS.load(Relaxed).is_null() {
-            let address = dlvsym(symbols::NEXT, c"dlsym".as_ptr(), c"GLIBC_2.2.5".as_ptr());
+            let address = libc::dlvsym(symbols::NEXT, c"dlsym".as_ptr(), c"GLIBC_2.2.5".as_ptr());
             ADDRESS.store(address, Relaxed);
         }
         std::mem::transmute::<*mut c_void, Dlsym>(ADDRESS.load(Relaxed))
@@ -63,7 +59,10 @@ unsafe extern "C" fn find_roctx(handle: *mut c_void, name: *const c_char) -> *mu
 }
 
 fn replacement(address: *mut c_void, name: &CStr) -> Option<*mut c_void> {
-    let functions = entries::named(name.to_bytes()).filter(|_| !symbols::is_ours(address))?;
+    let functions = entries::named(name.to_bytes())?;
+    if symbols::is_ours(address) {
+        return None;
+    }
     let handle = symbols::pin(&symbols::file_of(address)?)?;
     let found = Library::behind(Some(handle));
     let holds_it =

@@ -7,5 +7,3 @@ mod library;
 #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
 mod lookup;
 mod ranges;
-
-pub use ranges::{Id, Pushed, thread_ends};

@@ -4,22 +4,12 @@ use std::sync::Once;
 
 use gfxprof_record::{Category, Open, Topic, now};
 
+use crate::open_ranges::RangeId;
 use crate::recorder::{self, Process, Thread};
 use crate::system::lock;
 
 /// For each thread's stack, and for the started ranges of a process. It bounds the memory of a program that never closes them.
 const MOST_OPEN: usize = 1 << 16;
-
-/// A library, and the id that it gave a range.
-pub type Id = (usize, u64);
-
-/// A thread's stack of ranges.
-#[derive(Default)]
-pub struct Pushed {
-    ranges: Vec<Open>,
-    /// How many more there was no room for.
-    beyond: usize,
-}
 
 #[inline]
 fn begin(thread: &mut Thread, message: &[u8]) -> Open {
@@ -38,15 +28,6 @@ fn report_overflow(thread: &mut Thread) {
     });
 }
 
-pub fn thread_ends(thread: &mut Thread) {
-    let (Pushed { ranges, .. }, end) = (std::mem::take(&mut thread.pushed), now());
-    if !ranges.is_empty() {
-        ranges.iter().for_each(|&range| thread.writer.close(range, end));
-        let text = format!("ROCTX ranges left open end with their thread: {}.", ranges.len());
-        thread.notice(Topic::Markers, &text);
-    }
-}
-
 pub fn mark(message: &[u8]) {
     recorder::with(|thread| thread.instant(Category::Marker, message, &[]));
 }
@@ -54,7 +35,7 @@ pub fn mark(message: &[u8]) {
 pub fn push(message: &[u8]) {
     recorder::with(|thread| {
         if thread.pushed.ranges.len() == MOST_OPEN {
-            thread.pushed.beyond += 1;
+            thread.pushed.overflow += 1;
             return report_overflow(thread);
         }
         let range = begin(thread, message);
@@ -65,15 +46,15 @@ pub fn push(message: &[u8]) {
 
 pub fn pop() {
     recorder::with(|thread| {
-        if thread.pushed.beyond > 0 {
-            thread.pushed.beyond -= 1;
+        if thread.pushed.overflow > 0 {
+            thread.pushed.overflow -= 1;
         } else if let Some(range) = thread.pushed.ranges.pop() {
             thread.leave(range, now());
         }
     });
 }
 
-pub fn start(id: Id, message: &[u8]) {
+pub fn start(id: RangeId, message: &[u8]) {
     recorder::with(|thread| {
         let mut started = lock(&Process::current().started);
         if started.len() == MOST_OPEN {
@@ -83,7 +64,7 @@ pub fn start(id: Id, message: &[u8]) {
     });
 }
 
-pub fn stop(id: Id) {
+pub fn stop(id: RangeId) {
     recorder::with(|thread| {
         let end = now();
         let range = lock(&Process::current().started).remove(&id);
@@ -92,5 +73,5 @@ pub fn stop(id: Id) {
 }
 
 pub fn name_thread(name: &[u8]) {
-    recorder::with(|thread| thread.introduce(name));
+    recorder::with(|thread| thread.set_name(name));
 }

@@ -1,0 +1,43 @@
+//! What the loader calls as the program starts, loads libraries and ends.
+#![allow(unsafe_code)]
+
+use crate::{hip, ompt, recorder, settings, system};
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static START: extern "C" fn() = start;
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static END: extern "C" fn() = end;
+
+/// The C library's start-up code has every library call this, if it exists, before its constructors. So the agent learns
+/// of a library in time, however it is loaded, without standing in for `dlopen`.
+#[unsafe(no_mangle)]
+extern "C" fn __gmon_start__() {
+    // SAFETY: only the pointer is read. It is null until the C library itself has started.
+    if !unsafe { libc::environ }.is_null() {
+        library_loads();
+    }
+}
+
+/// Runs before the constructors of each library.
+fn library_loads() {
+    system::keeping_errno(hip::look_for_runtime);
+    system::keeping_errno(ompt::look_for_runtime);
+}
+
+/// Runs before the program's `main`, but after the constructors of the libraries that it links.
+extern "C" fn start() {
+    if system::keeping_errno(settings::get).is_some() {
+        system::after_fork_in_child(hip::forget_launches);
+    }
+    // A program built with `-pg` keeps `__gmon_start__` to itself.
+    library_loads();
+    system::keeping_errno(ompt::process_starts);
+}
+
+/// Runs after the program's exit handlers and destructors.
+extern "C" fn end() {
+    recorder::process_ends();
+    system::keeping_errno(hip::process_ends);
+}

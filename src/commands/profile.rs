@@ -8,7 +8,7 @@ use clap::Args;
 use gfxprof_base::write_stdout;
 use gfxprof_collect::ceilings;
 use gfxprof_collect::profile::{
-    Choice, Destination, Filters, Iterations, Profile, visible_machine,
+    Destination, Filters, Iterations, MetricChoice, Profile, visible_machine,
 };
 use gfxprof_collect::ranks::{Rank, launcher};
 use gfxprof_counters::present::PlanReport;
@@ -145,10 +145,10 @@ impl ProfileArgs {
         Ok(())
     }
 
-    fn choose(&self, arch: &str) -> Result<Choice> {
+    fn choose(&self, arch: &str) -> Result<MetricChoice> {
         let (catalogue, rows) = self.metrics.choose(arch)?;
         let with_roofline = !self.no_roof && self.metrics.wants_roofline(&rows);
-        Ok(Choice { catalogue, rows, selectors: self.metrics.selectors(), with_roofline })
+        Ok(MetricChoice { catalogue, rows, selectors: self.metrics.selectors(), with_roofline })
     }
 
     fn print_plan(&self) -> Result<()> {

@@ -18,19 +18,22 @@ const ECHO: Duration = Duration::from_secs(1);
 static CHILD: AtomicI32 = AtomicI32::new(0);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
-pub(crate) struct Ending {
+pub(crate) struct Exit {
     pub status: ExitStatus,
     /// Whether someone asked us to stop meanwhile.
     pub was_interrupted: bool,
 }
 
 /// Waits for the program, passing on requests to stop. One may run at a time.
-pub(crate) fn run(command: &mut Command) -> io::Result<Ending> {
-    run_and_tell(command, drop)
+pub(crate) fn run(command: &mut Command) -> io::Result<Exit> {
+    run_reporting_pid(command, drop)
 }
 
 /// As [`run`], giving `started` the program's pid.
-pub(crate) fn run_and_tell(command: &mut Command, started: impl FnOnce(u32)) -> io::Result<Ending> {
+pub(crate) fn run_reporting_pid(
+    command: &mut Command,
+    started: impl FnOnce(u32),
+) -> io::Result<Exit> {
     RECEIVED.store(0, SeqCst);
     let handlers = STOP_SIGNALS.map(Handler::install);
     std::mem::forget(WARNINGS.map(Handler::install));
@@ -47,7 +50,7 @@ pub(crate) fn run_and_tell(command: &mut Command, started: impl FnOnce(u32)) -> 
             drop(handlers);
         });
     }
-    Ok(Ending { status: status?, was_interrupted })
+    Ok(Exit { status: status?, was_interrupted })
 }
 
 /// The program's exit code. If a signal ended the program, it ends this process too, so that a shell sees the same.

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 pub(crate) use gfxprof_sample::files::{entries, read};
-use gfxprof_sample::gpu::{Card, Gpu};
-
-use crate::probe;
+use gfxprof_sample::gpu::Card;
 
 const AMD_VENDOR: &str = "0x1002";
 
@@ -24,7 +22,7 @@ pub(crate) fn is_amd(device: &Path) -> bool {
 }
 
 /// The device folder of each AMD card.
-fn cards(root: &Path) -> Vec<PathBuf> {
+pub(crate) fn cards(root: &Path) -> Vec<PathBuf> {
     let is_card = |card: &PathBuf| {
         card.file_name()
             .and_then(|name| name.to_str()?.strip_prefix("card")?.parse::<u32>().ok())
@@ -35,21 +33,6 @@ fn cards(root: &Path) -> Vec<PathBuf> {
         .filter(is_card)
         .map(|card| card.join("device"));
     devices.filter(|device| is_amd(device)).collect()
-}
-
-/// The GPUs that a program started from here sees, under HIP's numbers. Without the compute driver, every card.
-pub(crate) fn gpus_to_sample() -> Vec<Gpu> {
-    if probe::all_gpus().is_empty() {
-        let unnamed = |(ordinal, device)| Gpu { ordinal, device, facts: String::new() };
-        return (0..).zip(cards(&root())).map(unnamed).collect();
-    }
-    let described = |(ordinal, gpu): (u32, probe::Gpu)| {
-        let device = gpu.device()?;
-        let product = read(device.join("product_name")).unwrap_or_default();
-        let facts = format!("name={}\nproduct={product}\nnode={}", gpu.arch(), gpu.node_id);
-        Some(Gpu { ordinal, device, facts })
-    };
-    (0..).zip(probe::gpus()).filter_map(described).collect()
 }
 
 /// The metrics, by amd-smi's names, that no card here has. `None` without a card, which is no evidence of anything.

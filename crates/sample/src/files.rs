@@ -28,7 +28,10 @@ pub(crate) fn code_mappings(process: impl std::fmt::Display) -> Vec<(Range<u64>,
     let maps = read(format!("/proc/{process}/maps")).unwrap_or_default();
     let mappings = maps.lines().filter_map(|line| {
         let fields: Vec<&str> = line.splitn(6, ' ').collect();
-        let (start, end) = fields[0].split_once('-').filter(|_| fields[1].contains('x'))?;
+        if !fields.get(1)?.contains('x') {
+            return None;
+        }
+        let (start, end) = fields[0].split_once('-')?;
         let path = fields.get(5).map_or("", |path| path.trim_start());
         Some((hex(start)?..hex(end)?, hex(fields[2])?, path.into()))
     });

@@ -31,10 +31,10 @@ const PROCESS_METRICS: [[&str; 4]; 7] = [
 const LOAD: &str = "cpu_load\tcpu_load\tLoad\t%\tHow busy the machine's CPUs are, on average";
 
 pub fn record(sysfs: &Path, logs: &Logs, stop: &Stop) -> Outcome {
-    let (mut family, mut cpus) = (Family::default(), Cpus::find(sysfs));
+    let (mut tree, mut cpus) = (ProcessTree::default(), Cpus::find(sysfs));
     let (mut log, mut periods) = (logs.of_program()?, 0);
     stop.repeat(PERIOD, || {
-        family.read(logs)?;
+        tree.read(logs)?;
         if periods % PERIODS_BETWEEN_CPU_READINGS == 0 {
             cpus.read(&mut log);
         }
@@ -47,14 +47,14 @@ pub fn record(sysfs: &Path, logs: &Logs, stop: &Stop) -> Outcome {
 
 /// The program and its descendants. Not every kernel lists a process's children, so new processes are asked for their parent.
 #[derive(Default)]
-struct Family {
+struct ProcessTree {
     members: HashMap<u32, Process>,
     /// Every process at the last search, which need not be repeated until the kernel has given out another pid.
     seen: HashSet<u32>,
     newest_pid: Option<String>,
 }
 
-impl Family {
+impl ProcessTree {
     fn read(&mut self, logs: &Logs) -> io::Result<()> {
         if self.seen.is_empty() {
             self.adopt(vec![logs.program], logs)?;

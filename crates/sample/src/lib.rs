@@ -73,8 +73,8 @@ impl Session {
         }
     }
 
-    fn start(&mut self, what: &'static str, job: impl worker::Job) {
-        self.workers.push(Worker::start(what, self.logs.clone(), job));
+    fn start(&mut self, what: &'static str, sampler: impl worker::Sampler) {
+        self.workers.push(Worker::start(what, self.logs.clone(), sampler));
     }
 
     /// Completes the logs. What went wrong meanwhile is in the notices.

@@ -12,8 +12,8 @@ use crate::logs::Logs;
 
 pub type Outcome = io::Result<Vec<Notice>>;
 
-pub trait Job: FnOnce(&Logs, &Stop) -> Outcome + Send + 'static {}
-impl<F: FnOnce(&Logs, &Stop) -> Outcome + Send + 'static> Job for F {}
+pub trait Sampler: FnOnce(&Logs, &Stop) -> Outcome + Send + 'static {}
+impl<F: FnOnce(&Logs, &Stop) -> Outcome + Send + 'static> Sampler for F {}
 
 #[derive(Clone, Default)]
 pub struct Stop(Arc<AtomicBool>);
@@ -48,10 +48,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(what: &'static str, logs: Logs, job: impl Job) -> Self {
+    pub fn start(what: &'static str, logs: Logs, sampler: impl Sampler) -> Self {
         let stop = Stop::default();
         let theirs = stop.clone();
-        Self { what, stop, thread: thread::Builder::new().spawn(move || job(&logs, &theirs)) }
+        Self { what, stop, thread: thread::Builder::new().spawn(move || sampler(&logs, &theirs)) }
     }
 
     pub fn stop(&self) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use gfxprof_collect::trace::{Domain, Wish};
+use gfxprof_collect::trace::{Domain, Priority};
 
 /// Declares flags that take an optional truth value, as rocprofv3's do.
 macro_rules! switches {
@@ -103,8 +103,8 @@ switches! {
 
 impl DomainFlags {
     /// Each flag and what it stands for. A later one has the last word.
-    fn meanings(&self) -> Vec<(Option<bool>, Wish, Vec<Domain>)> {
-        use {Domain::*, Wish::*};
+    fn meanings(&self) -> Vec<(Option<bool>, Priority, Vec<Domain>)> {
+        use {Domain::*, Priority::*};
         let runtimes = [&Domain::DEFAULT[..], &Domain::RUNTIMES].concat();
         let system = [&runtimes[..], &Domain::HSA, &[HipCompiler]].concat();
         let named = [
@@ -138,21 +138,22 @@ impl DomainFlags {
         self.meanings().iter().all(|(flag, ..)| *flag != Some(true))
     }
 
-    pub fn wishes(&self) -> BTreeMap<Domain, Wish> {
-        let default = (self.is_default().then_some(true), Wish::Implied, Domain::DEFAULT.into());
-        let mut wishes = BTreeMap::new();
-        for (flag, wish, domains) in [default].into_iter().chain(self.meanings()) {
+    pub fn priorities(&self) -> BTreeMap<Domain, Priority> {
+        let default =
+            (self.is_default().then_some(true), Priority::Implied, Domain::DEFAULT.into());
+        let mut priorities = BTreeMap::new();
+        for (flag, priority, domains) in [default].into_iter().chain(self.meanings()) {
             for domain in domains {
                 match flag {
                     Some(true) => {
-                        let known = wishes.entry(domain).or_insert(wish);
-                        *known = wish.max(*known);
+                        let known = priorities.entry(domain).or_insert(priority);
+                        *known = priority.max(*known);
                     }
-                    Some(false) => _ = wishes.remove(&domain),
+                    Some(false) => _ = priorities.remove(&domain),
                     None => {}
                 }
             }
         }
-        wishes
+        priorities
     }
 }

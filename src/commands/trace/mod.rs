@@ -18,7 +18,7 @@ use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_collect::child;
 use gfxprof_collect::ranks::Rank;
 use gfxprof_collect::trace::{
-    Collector, Destination, Domain, FREQUENCIES, Process, Recorded, Request, Tracer, Wish,
+    Collector, Destination, Domain, FREQUENCIES, Priority, Process, Recorded, Request, Tracer,
     processes, set_aside,
 };
 use gfxprof_export::{Format, Options, convert, file_endings};
@@ -127,20 +127,20 @@ impl RecordArgs {
             self.domains.is_default() && !self.quiet && rank.is_none_or(|rank| rank.index == 0);
         let wants_summary = self.reports.summary.unwrap_or(wants_summary);
         let folder = recorded.folder.display();
-        let way_back = format!(
+        let recovery_hint = format!(
             "The raw recording stays in {folder}. Read it with `gfxprof convert -i {folder} -f rocpd`."
         );
-        let written = despite_one_signal(&way_back, || {
+        let written = despite_one_signal(&recovery_hint, || {
             self.write(&recorded, &destination, &formats, wants_summary)
         });
-        let is_whole = written.inspect_err(console::error).unwrap_or(false);
-        if is_whole {
+        let is_complete = written.inspect_err(console::error).unwrap_or(false);
+        if is_complete {
             recorded.discard();
         }
         if recorded.folder.exists() {
-            console::say(&way_back);
+            console::say(&recovery_hint);
         }
-        Ok(if !is_whole && recorded.status.success() {
+        Ok(if !is_complete && recorded.status.success() {
             ExitCode::FAILURE
         } else {
             child::end_like(recorded.status)
@@ -148,11 +148,11 @@ impl RecordArgs {
     }
 
     fn request(&self, rank: Option<Rank>) -> Request<'_> {
-        let mut domains = self.domains.wishes();
+        let mut domains = self.domains.priorities();
         if self.reports.kernel_rename == Some(true) {
             // A kernel finds its marker through the call that launched it.
             for domain in [Domain::HipRuntime, Domain::Marker] {
-                domains.entry(domain).or_insert(Wish::Implied);
+                domains.entry(domain).or_insert(Priority::Implied);
             }
         }
         let collector = self.collector.map(|name| match name {

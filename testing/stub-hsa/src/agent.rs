@@ -3,10 +3,12 @@
 use std::ffi::{CStr, c_void};
 
 use crate::abi::{Handle, INVALID_ARGUMENT, Out, SUCCESS, Status, Visitor, succeed, visit};
-use crate::{clock, memory};
+use crate::clock;
 
 pub const CPU: Handle = 1;
 pub const GPU: Handle = 2;
+/// Pages that nothing touches cost nothing.
+pub const DEVICE_BYTES: usize = 16 << 30;
 const ISA: &CStr = c"amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-";
 const TICKS_PER_SECOND: u64 = 1_000_000_000;
 
@@ -95,7 +97,7 @@ extern "C" fn hsa_agent_get_info(agent: Handle, attribute: u32, out: Out) -> Sta
         0xA00E => out.put([0_usize; 2]),                 // HDP_FLUSH
         0xA010 | 0xA013 => out.put(false), // COOPERATIVE_QUEUES, SVM_DIRECT_HOST_ACCESS
         0xA011 => out.put_text(c"GPU-0000000000000001"), // UUID
-        0xA015 => out.put(memory::DEVICE_BYTES), // MEMORY_AVAIL
+        0xA015 => out.put(DEVICE_BYTES),   // MEMORY_AVAIL
         0xA016 => out.put(TICKS_PER_SECOND), // TIMESTAMP_FREQUENCY
         0xA10A => out.put(2_u32),          // NUM_SDMA_ENG
         0xA113 => out.put(CPU),            // NEAREST_CPU

@@ -13,9 +13,6 @@ use crate::clock::poll_until;
 use crate::signal::Signal;
 use crate::{agent, clock};
 
-/// Pages that nothing touches cost nothing.
-pub const DEVICE_BYTES: usize = 16 << 30;
-
 const HOST_FINE: Handle = 1;
 const HOST_COARSE: Handle = 2;
 const DEVICE: Handle = 3;
@@ -41,13 +38,13 @@ extern "C" fn hsa_amd_agent_iterate_memory_pools(
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_pool_get_info(pool: Handle, attribute: u32, out: Out) -> Status {
     match (attribute, pool) {
-        (0, LDS) => out.put(3_u32),             // SEGMENT: group
-        (0, _) => out.put(0_u32),               // SEGMENT: global
-        (1, HOST_FINE) => out.put(3_u32),       // GLOBAL_FLAGS: kernel arguments, fine-grained
-        (1, _) => out.put(4_u32),               // GLOBAL_FLAGS: coarse-grained
-        (2, LDS) => out.put(64_usize << 10),    // SIZE
-        (2 | 16, _) => out.put(DEVICE_BYTES),   // SIZE, ALLOC_MAX_SIZE
-        (6 | 7 | 18, _) => out.put(4096_usize), // granules and alignment
+        (0, LDS) => out.put(3_u32),                  // SEGMENT: group
+        (0, _) => out.put(0_u32),                    // SEGMENT: global
+        (1, HOST_FINE) => out.put(3_u32),            // GLOBAL_FLAGS: kernel arguments, fine-grained
+        (1, _) => out.put(4_u32),                    // GLOBAL_FLAGS: coarse-grained
+        (2, LDS) => out.put(64_usize << 10),         // SIZE
+        (2 | 16, _) => out.put(agent::DEVICE_BYTES), // SIZE, ALLOC_MAX_SIZE
+        (6 | 7 | 18, _) => out.put(4096_usize),      // granules and alignment
         _ => INVALID_ARGUMENT,
     }
 }

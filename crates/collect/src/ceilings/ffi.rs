@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 
 use libloading::Library;
 
-use super::Error;
+use super::error::Error;
 use crate::probe::{HIP_RUNTIME, HIPRTC, find_library};
 
 type Handle = *mut c_void;

@@ -4,17 +4,19 @@
 //! child down, a new child goes on with the next.
 
 mod benchmarks;
+mod error;
 mod ffi;
 mod sampling;
 mod worker;
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use gfxprof_base::{Naming, Progress};
 
 pub use benchmarks::{Benchmark, benchmarks};
+pub use error::Error;
 pub use ffi::Compiler;
 use sampling::Rate;
 use worker::Message;
@@ -27,23 +29,6 @@ pub const SUBCOMMAND: &str = "measure-ceilings";
 const COLUMNS: &str = "HBMBw MALLBw L2Bw L1Bw LDSBw FP16Flops FP32Flops FP64Flops I8Ops I32Ops \
     I64Ops MFMAF4Flops MFMAF6Flops MFMAF6F4Flops MFMAF8Flops MFMAF16Flops MFMABF16Flops \
     MFMAF32Flops MFMAF64Flops MFMAI8Ops";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot load {name}: {reason}. Install ROCm's HIP runtime, or set ROCM_PATH to it")]
-    Library { name: &'static str, reason: String },
-    #[error("there are no benchmarks for {0}, only for gfx908, gfx90a, gfx940-942 and gfx950")]
-    Unsupported(String),
-    #[error("{0}")]
-    Failed(String),
-    /// The file was written, with 0 for the ceilings that failed.
-    #[error("{} was written, with 0 for {failures}", path.display())]
-    Incomplete { path: PathBuf, failures: String },
-    #[error("cannot run the benchmark process")]
-    Process(#[source] io::Error),
-    #[error("cannot write {}", path.display())]
-    File { path: PathBuf, source: io::Error },
-}
 
 #[derive(Default)]
 struct Results {
@@ -91,16 +76,16 @@ impl Results {
             .stderr(writer)
             .spawn()
             .map_err(Error::Process)?;
-        let (mut measuring, mut refusal, mut last_words) = (None, None, String::new());
+        let (mut measuring, mut refusal, mut last_output) = (None, None, String::new());
         for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
             let Ok(message) = serde_json::from_slice(&line) else {
                 // The runtime's own output, which may explain a crash.
                 if !line.is_empty() {
-                    last_words = format!(" after saying \"{}\"", String::from_utf8_lossy(&line));
+                    last_output = format!(" after saying \"{}\"", String::from_utf8_lossy(&line));
                 }
                 continue;
             };
-            last_words.clear();
+            last_output.clear();
             match message {
                 Message::Waiting => progress.begin("Waiting for another benchmark on this GPU", 1),
                 Message::Started { arch, ceilings } => {
@@ -118,7 +103,7 @@ impl Results {
             }
         }
         let status = child.wait().map_err(Error::Process)?;
-        let crash = || format!("HIP or hiprtc ended with {status}{last_words}");
+        let crash = || format!("HIP or hiprtc ended with {status}{last_output}");
         match measuring {
             Some(true) => self.outcomes.push(Err(crash())),
             Some(false) => {}

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
 use super::benchmarks::{Footprint, TILE_BYTES};
+use super::error::Error;
 
 const FIRST_ROUNDS: u32 = 256;
 /// Long enough that the cost of a launch, some microseconds, does not show.

@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
 use super::benchmarks::{Benchmark, GROUPS_PER_CU, THREADS, benchmarks};
+use super::error::Error;
 use super::ffi::{Compiler, Gpu};
 use super::sampling::{Layout, Rate, sample};
 use crate::probe::Rocm;

@@ -6,17 +6,17 @@ use std::path::Path;
 use gfxprof_base::{Naming, write_file};
 use serde_json::json;
 
-use super::record::Record;
+use super::manifest::Manifest;
 
 pub(super) fn write_profiling_config(
     folder: &Path,
-    record: &Record,
+    manifest: &Manifest,
     name: Option<&str>,
 ) -> io::Result<()> {
-    let filters = &record.subject.filters;
+    let filters = &manifest.subject.filters;
     let if_any = |list: Vec<String>| json!((!list.is_empty()).then_some(list));
     let options = [
-        ("filter_blocks", json!(record.selectors)),
+        ("filter_blocks", json!(manifest.selectors)),
         // Its name for workloads with a row for each counter.
         ("format_rocprof_output", json!("rocpd")),
         ("iteration_multiplexing", json!(null)),
@@ -24,7 +24,7 @@ pub(super) fn write_profiling_config(
         ("kernel_iteration_range", if_any(filters.ranges())),
         ("mode", json!("profile")),
         ("name", json!(name)),
-        ("remaining", json!(record.subject.command.join(" "))),
+        ("remaining", json!(manifest.subject.command.join(" "))),
     ];
     // JSON values are valid YAML.
     write_file(&folder.join("profiling_config.yaml"), Naming::Update, |out| {

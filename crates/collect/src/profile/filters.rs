@@ -62,6 +62,9 @@ fn literal(text: &str) -> String {
 impl Filters {
     /// Each pattern matches as it is written, so that a pasted `f(int*)` works, and also as an expression if it is one.
     pub(super) fn kernel_regex(&self) -> Option<Regex> {
+        if self.kernels.is_empty() {
+            return None;
+        }
         let readings = self.kernels.iter().flat_map(|pattern| {
             // C++ throws on the flags and named groups that Rust takes.
             let is_portable =
@@ -70,9 +73,7 @@ impl Filters {
             let expression = (is_portable && text != *pattern).then(|| pattern.clone());
             [text].into_iter().chain(expression)
         });
-        Regex::new(&readings.collect::<Vec<_>>().join("|"))
-            .ok()
-            .filter(|_| !self.kernels.is_empty())
+        Regex::new(&readings.collect::<Vec<_>>().join("|")).ok()
     }
 
     pub(super) fn keeps_iteration(&self, iteration: u64) -> bool {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gfxprof_metrics::Machine;
 use tempfile::TempDir;
 
-use super::record;
+use super::manifest;
 use crate::placeholders::Placeholders;
 use crate::ranks::Rank;
 
@@ -44,7 +44,9 @@ impl Destination {
                     PathBuf::from(placeholders.expand(template)?),
                     placeholders.names_the_rank(template)?,
                 );
-                path.extend(index.filter(|_| !names_the_rank));
+                if !names_the_rank {
+                    path.extend(index);
+                }
                 Ok(path)
             }
         }
@@ -68,7 +70,7 @@ fn is_workload(names: &[&str]) -> bool {
     let is_counters = |name: &&str| {
         *name == "perfmon" || name.starts_with("pmc_perf") || name.starts_with("results_pmc_perf")
     };
-    names.contains(&SYSINFO) && (names.contains(&record::FILE) || names.iter().any(is_counters))
+    names.contains(&SYSINFO) && (names.contains(&manifest::FILE) || names.iter().any(is_counters))
 }
 
 impl Folder {
@@ -114,7 +116,7 @@ impl Folder {
             self.path.display()
         );
         // What marks it as a workload goes last, in case we are stopped.
-        entries.sort_by_key(|(name, _)| (name == SYSINFO, name == record::FILE));
+        entries.sort_by_key(|(name, _)| (name == SYSINFO, name == manifest::FILE));
         entries.iter().try_for_each(|(_, path)| {
             let removed = if path.symlink_metadata()?.is_dir() {
                 fs::remove_dir_all(path)

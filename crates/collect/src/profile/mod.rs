@@ -3,51 +3,37 @@
 mod config;
 mod filters;
 mod folder;
+mod manifest;
 mod passes;
-mod record;
+mod request;
 mod results;
 mod schedule;
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use gfxprof_base::{Naming, Notice, NoticeCode, write_file};
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::plan::{Counters, Pass};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Machine, Row};
 
 pub use filters::{Filters, Iterations};
 pub use folder::Destination;
+pub use request::Profile;
 
-use crate::probe::{self, Rocm};
-use crate::ranks::Rank;
-use crate::rocprofv3::{Definitions, Rocprofv3};
-use folder::{Folder, ROOFLINE, SYSINFO};
+use crate::probe::{self};
+use crate::rocprofv3::Rocprofv3;
+use folder::{Folder, ROOFLINE};
+use manifest::{Manifest, Subject};
 use passes::{Passes, Program};
-use record::{Record, Subject};
 
 /// The metrics to collect on some architecture.
-pub struct Choice {
+pub struct MetricChoice {
     pub catalogue: Catalogue,
     pub rows: Vec<Row>,
     /// As `-b` spells them; empty for all metrics.
     pub selectors: Vec<String>,
     pub with_roofline: bool,
-}
-
-pub struct Profile<'a> {
-    pub destination: Destination,
-    pub command: &'a [OsString],
-    pub filters: Filters,
-    pub arch: Option<&'a str>,
-    pub device: u32,
-    pub overwrite: bool,
-    pub rank: Option<Rank>,
-    /// Takes progress and notices.
-    pub say: &'a dyn Fn(&str),
-    /// Measures the device's ceilings into a file.
-    pub measure: &'a dyn Fn(&std::path::Path) -> Result<()>,
 }
 
 /// GPU `device` if it will do, or else the first that will: a workstation's first GPU may only drive its display.
@@ -65,7 +51,7 @@ pub fn visible_machine(arch: Option<&str>, device: u32) -> Option<Machine> {
 
 impl Profile<'_> {
     /// Runs the passes that the workload lacks, and returns its folder.
-    pub fn collect(&self, choose: impl Fn(&str) -> Result<Choice>) -> Result<PathBuf> {
+    pub fn collect(&self, choose: impl Fn(&str) -> Result<MetricChoice>) -> Result<PathBuf> {
         let program = Program::new(self)?;
         let mut machine = match (visible_machine(self.arch, self.device), self.arch) {
             (Some(machine), _) => machine,
@@ -74,17 +60,20 @@ impl Profile<'_> {
             }
             (None, None) => program.survey()?,
         };
-        let Choice { catalogue, mut rows, selectors, with_roofline } = choose(machine.arch())?;
-        let definitions = Definitions::new(&program.tool, machine.arch());
+        let MetricChoice { catalogue, mut rows, selectors, with_roofline } =
+            choose(machine.arch())?;
+        let definitions = program.tool.definitions(machine.arch());
         let left_out = schedule::keep_collectable(&mut rows, &catalogue, &definitions);
-        if let Some(notice) = left_out.as_ref().filter(|_| rows.is_empty()) {
+        if rows.is_empty()
+            && let Some(notice) = &left_out
+        {
             bail!("there is nothing to collect. {}", notice.message);
         }
 
         let folder = Folder::claim(self.destination.path(&machine, self.rank, self.command)?)?;
-        let mut record = self.begin(&folder, &machine, &selectors, &program.tool)?;
+        let mut manifest = self.begin(&folder, &machine, &selectors, &program.tool)?;
         left_out.iter().for_each(|notice| self.notify(&folder, notice));
-        let finished = self.finished_by_every_rank(&record, &machine)?;
+        let finished = self.finished_by_every_rank(&manifest, &machine)?;
         let pending = schedule::pending(&catalogue, &rows, &finished);
         if !finished.is_empty() {
             self.tell(
@@ -107,7 +96,7 @@ impl Profile<'_> {
                 machine.arch()
             );
             machine = surveyed;
-            record.confirm_gpu(&machine)?;
+            manifest.confirm_gpu(&machine)?;
             self.write_sysinfo(&folder, &machine, &program.tool)?;
         }
         Passes {
@@ -116,7 +105,7 @@ impl Profile<'_> {
             definitions: &definitions,
             folder: &folder,
             machine,
-            record,
+            manifest,
         }
         .run_all(&pending, finished.len())?;
 
@@ -150,17 +139,17 @@ impl Profile<'_> {
         Ok(file)
     }
 
-    /// The record to go on from, in a folder that is ready for passes.
+    /// The manifest to go on from, in a folder that is ready for passes.
     fn begin(
         &self,
         folder: &Folder,
         machine: &Machine,
         selectors: &[String],
         tool: &Rocprofv3,
-    ) -> Result<Record> {
+    ) -> Result<Manifest> {
         let subject = Subject {
             command: self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-            checksum: self.command.first().and_then(record::checksum),
+            checksum: self.command.first().and_then(manifest::checksum),
             filters: self.filters.clone(),
             arch: machine.arch().to_owned(),
             ranks: self.rank.map_or(1, |rank| rank.size),
@@ -174,26 +163,26 @@ impl Profile<'_> {
                 folder.path.display()
             )
         };
-        let mut record = match Record::read(&folder.path)? {
-            Some(mut record) if record.subject == subject && !record.passes.is_empty() => {
-                record.select(selectors);
-                record
+        let mut manifest = match Manifest::read(&folder.path)? {
+            Some(mut manifest) if manifest.subject == subject && !manifest.passes.is_empty() => {
+                manifest.select(selectors);
+                manifest
             }
             earlier => {
                 match earlier {
-                    Some(record) if record.has_data() => {
-                        bail!(refuse(&record.subject.difference(&subject).unwrap_or_default()))
+                    Some(manifest) if manifest.has_data() => {
+                        bail!(refuse(&manifest.subject.difference(&subject).unwrap_or_default()))
                     }
                     // An idle rank's passes have a header and nothing else.
-                    Some(record) => record.passes.iter().try_for_each(|pass| {
-                        std::fs::remove_file(record::results_file(&folder.path, pass.number))
+                    Some(manifest) => manifest.passes.iter().try_for_each(|pass| {
+                        std::fs::remove_file(manifest::results_file(&folder.path, pass.number))
                     })?,
                     None => {
                         ensure!(!folder.holds_counters()?, refuse("that gfxprof did not collect"))
                     }
                 }
                 self.write_sysinfo(folder, machine, tool)?;
-                Record {
+                Manifest {
                     subject,
                     compute_units: None,
                     selectors: selectors.to_vec(),
@@ -201,71 +190,25 @@ impl Profile<'_> {
                 }
             }
         };
-        record.confirm_gpu(machine)?;
-        record.write(&folder.path)?;
-        config::write_profiling_config(&folder.path, &record, self.name())?;
-        Ok(record)
+        manifest.confirm_gpu(machine)?;
+        manifest.write(&folder.path)?;
+        config::write_profiling_config(&folder.path, &manifest, self.name())?;
+        Ok(manifest)
     }
 
     /// The ranks of a job must run it equally often, so a pass that any of them lacks is run by all.
     fn finished_by_every_rank(
         &self,
-        own: &Record,
+        own: &Manifest,
         machine: &Machine,
     ) -> Result<BTreeSet<Counters>> {
         let mut finished = own.finished();
         if !finished.is_empty() {
             for other in self.other_ranks(machine)? {
-                let theirs = other.map(|record| record.finished()).unwrap_or_default();
+                let theirs = other.map(|manifest| manifest.finished()).unwrap_or_default();
                 finished.retain(|pass| theirs.contains(pass));
             }
         }
         Ok(finished)
-    }
-
-    /// `None` for a rank whose folder has no record, or cannot be seen from here.
-    fn other_ranks(&self, machine: &Machine) -> Result<Vec<Option<Record>>> {
-        let others = self.rank.into_iter().flat_map(|own| {
-            (0..own.size)
-                .filter(move |&index| index != own.index)
-                .map(move |index| Rank { index, ..own })
-        });
-        others
-            .map(|rank| {
-                Ok(Record::read(&self.destination.path(machine, Some(rank), self.command)?)
-                    .ok()
-                    .flatten())
-            })
-            .collect()
-    }
-
-    fn name(&self) -> Option<&str> {
-        match &self.destination {
-            Destination::Named(name) => Some(name),
-            Destination::Template(_) => None,
-        }
-    }
-
-    fn write_sysinfo(&self, folder: &Folder, machine: &Machine, tool: &Rocprofv3) -> Result<()> {
-        let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
-        let workload = folder.path.to_string_lossy();
-        Ok(write_file(&folder.path.join(SYSINFO), Naming::Update, |out| {
-            probe::write_sysinfo(out, machine, &workload, self.command, version)
-        })?)
-    }
-
-    /// Every rank logs its progress, and the first shows it.
-    fn tell(&self, folder: &Folder, line: &str) {
-        folder.log(line);
-        if self.rank.is_none_or(|rank| rank.index == 0) {
-            (self.say)(line);
-        }
-    }
-
-    fn notify(&self, folder: &Folder, notice: &Notice) {
-        let rank = self.rank.map(|rank| format!("rank {}: ", rank.index)).unwrap_or_default();
-        let line = format!("notice: {rank}{}", notice.message);
-        folder.log(&line);
-        (self.say)(&line);
     }
 }

@@ -13,7 +13,7 @@ use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Pass;
 
 use super::folder::Folder;
-use super::record::{FinishedPass, Record, results_file};
+use super::manifest::{FinishedPass, Manifest, results_file};
 use super::results::{Conversion, Converted, first_gpu, machine_of};
 use super::schedule::{abridged, counters_of};
 use super::{Filters, Profile, config};
@@ -65,7 +65,7 @@ pub(super) struct Passes<'a> {
     pub definitions: &'a Definitions,
     pub folder: &'a Folder,
     pub machine: Machine,
-    pub record: Record,
+    pub manifest: Manifest,
 }
 
 fn time_left(time: Duration) -> String {
@@ -89,8 +89,8 @@ impl Passes<'_> {
                 left.map(|left| format!(", about {} left", time_left(left))).unwrap_or_default();
             self.profile.tell(self.folder, &format!("Running {place}{left}"));
             if let Err(error) = self.run(pass) {
-                let kept = match self.record.passes.len() {
-                    _ if !self.record.has_data() => String::new(),
+                let kept = match self.manifest.passes.len() {
+                    _ if !self.manifest.has_data() => String::new(),
                     count => format!(
                         ". {} keeps its finished passes ({count}); run the same command again to resume",
                         self.folder.path.display()
@@ -121,7 +121,7 @@ impl Passes<'_> {
         self.program.run(command)?;
 
         let (counters, unfiltered) = (counters_of(pass), Filters::default());
-        let number = self.record.number_for(&counters);
+        let number = self.manifest.number_for(&counters);
         let conversion = Conversion {
             arch: self.machine.arch(),
             filters: if tool.has_filters() { &unfiltered } else { &self.profile.filters },
@@ -143,15 +143,17 @@ impl Passes<'_> {
                 }
             };
         self.check(&requests, &converted)?;
-        if let Some(gpu) = converted.gpu.filter(|_| self.machine.fact("cu_per_gpu").is_none()) {
+        if self.machine.fact("cu_per_gpu").is_none()
+            && let Some(gpu) = converted.gpu
+        {
             self.machine = machine_of(&gpu)?;
-            self.record.confirm_gpu(&self.machine)?;
+            self.manifest.confirm_gpu(&self.machine)?;
             self.profile.write_sysinfo(self.folder, &self.machine, tool)?;
         }
         config::write_perfmon(&self.folder.path, number, &requests)?;
         drafts.commit()?;
-        self.record.add(FinishedPass { number, counters, dispatches: converted.dispatches });
-        Ok(self.record.write(&self.folder.path)?)
+        self.manifest.add(FinishedPass { number, counters, dispatches: converted.dispatches });
+        Ok(self.manifest.write(&self.folder.path)?)
     }
 
     fn check(&self, requests: &[String], converted: &Converted) -> Result<()> {
@@ -161,13 +163,13 @@ impl Passes<'_> {
             let why = self.profile.filters.explain_nothing(&converted.launches);
             // A rank that stopped alone would leave the others waiting for it.
             let others = self.profile.other_ranks(&self.machine)?;
-            let is_empty = |record: &Option<Record>| {
-                record
+            let is_empty = |manifest: &Option<Manifest>| {
+                manifest
                     .as_ref()
-                    .is_some_and(|record| !record.passes.is_empty() && !record.has_data())
+                    .is_some_and(|manifest| !manifest.passes.is_empty() && !manifest.has_data())
             };
             ensure!(!others.iter().all(is_empty), why);
-            if self.record.passes.is_empty() {
+            if self.manifest.passes.is_empty() {
                 notify(&Notice::new(
                     NoticeCode::RankIdle,
                     format!("This rank goes on only to keep in step with the others: {why}."),

@@ -8,8 +8,8 @@ use std::{fs, io};
 use gfxprof_metrics::counter;
 use gfxprof_metrics::hardware::Architecture;
 
+use super::Generation;
 use super::schema::{Definition, Installed, yaml};
-use super::{Generation, Rocprofv3};
 
 pub(super) const FOLDER_VARIABLE: &str = "ROCPROFILER_METRICS_PATH";
 
@@ -43,11 +43,10 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    pub fn new(tool: &Rocprofv3, arch: &str) -> Self {
-        let installed = tool
-            .definitions_folder()
-            .and_then(|folder| Installed::read(&folder, tool.generation, arch));
-        Self { arch: arch.to_owned(), generation: tool.generation, installed }
+    /// `folder` is where rocprofv3 reads its own.
+    pub(super) fn new(folder: Option<&Path>, generation: Generation, arch: &str) -> Self {
+        let installed = folder.and_then(|folder| Installed::read(folder, generation, arch));
+        Self { arch: arch.to_owned(), generation, installed }
     }
 
     /// The name under which a counter can be collected, if it can. Releases differ on `TCC_EA_` and `TCC_EA0_`.
@@ -84,9 +83,10 @@ impl Definitions {
             self.define(base, extra).map(|()| Definition::Expression(expression))
         };
         let definition = if let (base, Some(channel)) = counter::split_channel(name) {
-            let banks = Architecture::named(&self.arch)
-                .filter(|_| self.generation >= Generation::Rocm6_4)?
-                .l2_banks_per_xcd;
+            if self.generation < Generation::Rocm6_4 {
+                return None;
+            }
+            let banks = Architecture::named(&self.arch)?.l2_banks_per_xcd;
             derived(
                 base,
                 format!(

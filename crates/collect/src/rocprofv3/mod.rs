@@ -1,33 +1,22 @@
 //! AMD's collector: where it is, what its version can do, and how it is called.
 
 mod definitions;
+mod generation;
 mod schema;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 
 pub use definitions::Definitions;
+pub use generation::Generation;
 
 use crate::probe::on_path;
 
 const NAME: &str = "rocprofv3";
-
-/// The ROCm releases that changed what we may ask for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Generation {
-    /// Counters are defined in XML, and there are no kernel filters.
-    Rocm6_2,
-    /// Definitions in YAML, and kernel filters.
-    Rocm6_3,
-    /// `--pmc`, `--extra-counters`, and `select()` for L2 channels.
-    Rocm6_4,
-    /// Another YAML schema.
-    Rocm7,
-}
 
 #[derive(Clone, Debug)]
 pub struct Rocprofv3 {
@@ -127,30 +116,13 @@ impl Rocprofv3 {
         Ok(())
     }
 
-    /// Where it reads its counter definitions.
-    fn definitions_folder(&self) -> Option<PathBuf> {
+    /// The counters that it knows on this architecture.
+    pub fn definitions(&self, arch: &str) -> Definitions {
         let installed = || {
             Some(self.path.canonicalize().ok()?.parent()?.parent()?.join("share/rocprofiler-sdk"))
         };
-        env::var_os(definitions::FOLDER_VARIABLE).map(PathBuf::from).or_else(installed)
-    }
-}
-
-impl Generation {
-    /// By the flags in its help, which hold for builds from source too. `--version` came only with ROCm 7.
-    fn of(program: &Path) -> io::Result<Self> {
-        let help = Command::new(program).arg("--help").stdin(Stdio::null()).output()?.stdout;
-        let help = String::from_utf8_lossy(&help);
-        let newest_first = [
-            ("rocpd", Self::Rocm7),
-            ("--version", Self::Rocm7),
-            ("--extra-counters", Self::Rocm6_4),
-            ("--kernel-include-regex", Self::Rocm6_3),
-            ("--kernel-names", Self::Rocm6_2),
-        ];
-        Ok(newest_first
-            .into_iter()
-            .find(|(flag, _)| help.contains(flag))
-            .map_or(Self::Rocm7, |(_, generation)| generation))
+        let folder =
+            env::var_os(definitions::FOLDER_VARIABLE).map(PathBuf::from).or_else(installed);
+        Definitions::new(folder.as_deref(), self.generation, arch)
     }
 }

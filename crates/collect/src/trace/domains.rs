@@ -23,7 +23,7 @@ pub enum Domain {
 
 /// How much a domain is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wish {
+pub enum Priority {
     /// Only if rocprofv3 records the HIP calls anyway.
     Incidental,
     /// As part of a larger set. The run goes ahead without it.

@@ -2,6 +2,7 @@
 
 mod destination;
 mod domains;
+mod gpus;
 mod processes;
 mod program;
 mod route;
@@ -22,7 +23,7 @@ use gfxprof_sample::Session;
 use tempfile::TempDir;
 
 pub use destination::{Destination, set_aside};
-pub use domains::{Domain, Wish};
+pub use domains::{Domain, Priority};
 pub use gfxprof_record::Topic;
 pub use gfxprof_sample::FREQUENCIES;
 pub use processes::{Process, processes};
@@ -30,7 +31,7 @@ pub(crate) use program::installed_hip;
 pub use route::Collector;
 
 use crate::agent::hip_version;
-use crate::probe::{Rocm, Version};
+use crate::probe::Rocm;
 use crate::ranks::{Rank, launcher, rank_variables};
 use crate::rocprofv3::Rocprofv3;
 use crate::{agent, child, sysfs};
@@ -39,7 +40,7 @@ use route::Route;
 
 pub struct Request<'a> {
     pub command: &'a [OsString],
-    pub domains: BTreeMap<Domain, Wish>,
+    pub domains: BTreeMap<Domain, Priority>,
     /// `None` leaves the choice to the version of HIP.
     pub collector: Option<Collector>,
     pub rank: Option<Rank>,
@@ -98,7 +99,7 @@ impl Tracer {
             device: request.device,
             sysfs: sysfs::root(),
             rank: request.rank.map(|rank| rank.index),
-            gpus: if request.device { sysfs::gpus_to_sample() } else { Vec::new() },
+            gpus: if request.device { gpus::to_sample() } else { Vec::new() },
         };
         let samplers = Session::prepare(sampling, folder.path(), &command);
         if samplers.needs_timers() {
@@ -120,7 +121,7 @@ impl Tracer {
 
     pub fn run(mut self) -> Result<Recorded> {
         let mut pid = 0;
-        let ending = child::run_and_tell(&mut self.command, |started| {
+        let ending = child::run_reporting_pid(&mut self.command, |started| {
             pid = started;
             self.samplers.started(pid);
         });
@@ -152,27 +153,30 @@ impl Recorded {
 }
 
 fn route(request: &Request, program: &Program) -> Result<Route> {
-    let unknown =
-        |hip: String| (Collector::Rocprofv3, format!("gfxprof's agent does not know {hip}"));
-    let by_version = |version: Version| match Collector::for_hip(version) {
-        Collector::Agent => None,
-        Collector::Rocprofv3 => Some(unknown(format!("HIP {}.{}", version.major, version.minor))),
+    let needs_hook = request.domains.keys().any(|domain| domain.needs_hook());
+    let (collector, reason) = if let Some(collector) = request.collector {
+        (collector, "--collector asks for rocprofv3".into())
+    } else if needs_hook && let Some(hip) = unknown_hip(program) {
+        (Collector::Rocprofv3, format!("gfxprof's agent does not know {hip}"))
+    } else {
+        (Collector::Agent, String::new())
     };
-    let judged = || match program.linked_hip() {
-        Some(file) => {
-            hip_version(file).map_or(Some(unknown(file.display().to_string())), by_version)
-        }
-        // The installed HIP is only a guess at what will be loaded. Without rocprofv3 the agent may as well try.
-        None => {
-            by_version(installed_hip(Rocm::find().as_ref())?).filter(|_| Rocprofv3::is_installed())
-        }
-    };
-    let (collector, reason) = match request.collector {
-        Some(collector) => Some((collector, "--collector asks for rocprofv3".into())),
-        None => request.domains.keys().any(|domain| domain.needs_hook()).then(judged).flatten(),
-    }
-    .unwrap_or((Collector::Agent, String::new()));
     Route::choose(&request.domains, collector, &reason, Rocprofv3::find)
+}
+
+/// Names the HIP runtime that the program will use, if the agent cannot trace it.
+fn unknown_hip(program: &Program) -> Option<String> {
+    let version = match program.linked_hip() {
+        Some(file) => match hip_version(file) {
+            Some(version) => version,
+            None => return Some(file.display().to_string()),
+        },
+        None if Rocprofv3::is_installed() => installed_hip(Rocm::find().as_ref())?,
+        // The installed HIP is only a guess at what will be loaded. Without rocprofv3 the agent may as well try.
+        None => return None,
+    };
+    let is_unknown = Collector::for_hip(version) == Collector::Rocprofv3;
+    is_unknown.then(|| format!("HIP {}.{}", version.major, version.minor))
 }
 
 /// Our own rank, or else the variables in which a launcher further down would put a process's.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use gfxprof_base::{Notice, NoticeCode};
 
-use super::{Domain, Wish};
+use super::{Domain, Priority};
 use crate::agent::hook_is_known;
 use crate::probe::Version;
 use crate::rocprofv3::Rocprofv3;
@@ -33,18 +33,18 @@ pub(super) struct Route {
 impl Route {
     /// `reason` says why the collector is not the agent, if it is not.
     pub fn choose(
-        wishes: &BTreeMap<Domain, Wish>,
+        priorities: &BTreeMap<Domain, Priority>,
         collector: Collector,
         reason: &str,
         find: impl FnOnce() -> Result<Rocprofv3>,
     ) -> Result<Self> {
         let (mut route, mut others) = (Self::default(), Vec::new());
-        for (&domain, &wish) in wishes {
+        for (&domain, &priority) in priorities {
             match domain.in_agent() {
                 Some(word) if collector == Collector::Agent || !domain.needs_hook() => {
                     route.agent.push(word)
                 }
-                _ if wish == Wish::Incidental && collector == Collector::Agent => {}
+                _ if priority == Priority::Incidental && collector == Collector::Agent => {}
                 _ => others.push(domain),
             }
         }
@@ -56,7 +56,7 @@ impl Route {
         let (given, lacking): (Vec<_>, Vec<_>) = others
             .into_iter()
             .partition(|domain| tool.as_ref().is_ok_and(|tool| tool.generation >= domain.since()));
-        let lacking = || lacking.iter().filter(|domain| wishes[domain] > Wish::Incidental);
+        let lacking = || lacking.iter().filter(|domain| priorities[domain] > Priority::Incidental);
         let flags: Vec<_> = lacking().map(|domain| domain.flag()).collect();
         if !flags.is_empty() {
             let cause = match &tool {
@@ -67,14 +67,16 @@ impl Route {
                 Err(error) => format!("{error:#}"),
             };
             let flags = flags.join(" ");
-            if lacking().any(|domain| wishes[domain] == Wish::Named) {
+            if lacking().any(|domain| priorities[domain] == Priority::Named) {
                 bail!("cannot record {flags}: {cause}");
             }
             route
                 .notices
                 .push(Notice::new(NoticeCode::NotTraced, format!("Leaving out {flags}: {cause}.")));
         }
-        route.rocprofv3 = tool.ok().filter(|_| !given.is_empty()).map(|tool| (tool, given));
+        if !given.is_empty() {
+            route.rocprofv3 = tool.ok().map(|tool| (tool, given));
+        }
         Ok(route)
     }
 }
@@ -83,19 +85,19 @@ impl Route {
 mod tests {
     use super::*;
     use crate::rocprofv3::Generation;
-    use {Domain::*, Wish::*};
+    use {Domain::*, Priority::*};
 
-    fn choose(wishes: &[(Domain, Wish)], collector: Collector) -> Result<Route> {
+    fn choose(priorities: &[(Domain, Priority)], collector: Collector) -> Result<Route> {
         let tool = Rocprofv3 { path: "rocprofv3".into(), generation: Generation::Rocm6_3 };
-        Route::choose(&wishes.iter().copied().collect(), collector, "", || Ok(tool))
+        Route::choose(&priorities.iter().copied().collect(), collector, "", || Ok(tool))
     }
 
     #[test]
     fn each_domain_has_one_collector() {
-        let wishes =
+        let priorities =
             [(HipRuntime, Named), (HipCompiler, Incidental), (Marker, Named), (Rccl, Named)];
         let shares = |collector| {
-            let route = choose(&wishes, collector).unwrap();
+            let route = choose(&priorities, collector).unwrap();
             (route.agent, route.rocprofv3.unwrap().1)
         };
         assert_eq!(shares(Collector::Agent), (vec!["hip", "marker"], vec![Rccl]));

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Reading, table};
+use super::reading::Reading;
+use super::table;
 use crate::files::{entries, number, read};
 
 pub struct Card {

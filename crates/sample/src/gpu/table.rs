@@ -2,7 +2,7 @@
 //!
 //! Formats 2 and 3 are those of consumer APUs, whose units differ from chip to chip. They are left to the text files.
 
-use super::{Links, Reading};
+use super::reading::{Links, Reading};
 
 const VCN_ENGINES: usize = 4;
 const PARTITIONS: usize = 8;

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use framehop::x86_64::UnwinderX86_64;
 use framehop::{ExplicitModuleSectionInfo, Module, Unwinder};
+use gimli::{BaseAddresses, EhFrameHdr, LittleEndian};
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSegment, ReadCache, ReadRef};
 
@@ -63,7 +64,9 @@ impl Binary {
             unwinder,
             segments: segments.collect(),
             symbols: Symbols::best(&elf, path),
-            starts: index.map(|(place, bytes)| starts(place.start, bytes)).unwrap_or_default(),
+            starts: index
+                .and_then(|(place, bytes)| function_starts(place.start, bytes))
+                .unwrap_or_default(),
         })
     }
 
@@ -80,13 +83,16 @@ impl Binary {
     }
 }
 
-/// From the search table in `.eh_frame_hdr`, in the encoding that all linkers use.
-fn starts(address: u64, section: &[u8]) -> Vec<u64> {
-    let Some(([1, 0x1b, 0x03, 0x3b, ..], table)) = section.split_first_chunk::<12>() else {
-        return Vec::new();
-    };
-    let offsets = table.as_chunks().0.iter().step_by(2).map(|&bytes| i32::from_le_bytes(bytes));
-    offsets.map(|offset| address.wrapping_add_signed(offset.into())).collect()
+/// From the search table in `.eh_frame_hdr`, which lies at `address`.
+fn function_starts(address: u64, section: &[u8]) -> Option<Vec<u64>> {
+    let bases = BaseAddresses::default().set_eh_frame_hdr(address);
+    let header = EhFrameHdr::new(section, LittleEndian).parse(&bases, 8).ok()?;
+    let table = header.table()?;
+    let (mut entries, mut starts) = (table.iter(&bases), Vec::new());
+    while let Some((start, _)) = entries.next().ok()? {
+        starts.push(start.direct().ok()?);
+    }
+    Some(starts)
 }
 
 #[test]

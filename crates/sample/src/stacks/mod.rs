@@ -1,34 +1,30 @@
 //! Call stacks. The kernel, or else the thread itself, copies a thread's stack on a timer; here the copies are unwound and named.
 
+mod address_space;
 mod binary;
 mod code;
 mod event;
-mod memory;
 mod recorder;
 mod ring;
 mod symbols;
 mod timers;
 
-use std::io;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
-use std::thread;
-
-use gfxprof_record::now;
+use std::{io, thread};
 
 use crate::files::read;
 use crate::logs::Logs;
 use crate::worker::{self, Outcome, Stop};
-use event::Event;
 use recorder::Recorder;
-use ring::Ring;
+use ring::Rings;
 use timers::Timers;
 
 /// Events that wait while a large library's symbols are read. Each holds at most 64 KiB.
 const QUEUE: usize = 1024;
 
 enum Source {
-    Kernel(Vec<Ring>),
+    Kernel(Rings),
     Timers(Timers),
 }
 
@@ -64,13 +60,13 @@ impl Stacks {
         loop {
             let is_last = stop.is_due();
             let events = match &mut self.source {
-                Source::Kernel(rings) => drain(rings),
+                Source::Kernel(rings) => rings.drain(),
                 Source::Timers(timers) => timers.drain(),
             };
             let recorder_lives = events.into_iter().all(|event| queue.send(event).is_ok());
             match &self.source {
                 _ if is_last || !recorder_lives => break,
-                Source::Kernel(rings) => ring::wait(rings),
+                Source::Kernel(rings) => rings.wait(),
                 Source::Timers(_) => thread::park_timeout(timers::POLL),
             }
         }
@@ -88,26 +84,9 @@ pub fn perf_refusal() -> Option<String> {
     open_rings(1_000_000_000).err()
 }
 
-fn open_rings(period: u64) -> Result<Vec<Ring>, String> {
+fn open_rings(period: u64) -> Result<Rings, String> {
     let paranoia = || read("/proc/sys/kernel/perf_event_paranoid")?.parse().ok();
-    ring::open_all(period).map_err(|error| explain(&error, paranoia()))
-}
-
-/// What has happened until now, in order: a library may be loaded on one CPU and run on another.
-fn drain(rings: &mut [Ring]) -> Vec<Event> {
-    let (until, mut events, mut bytes) = (now(), Vec::new(), Vec::new());
-    for ring in rings {
-        while ring.peek(&mut bytes) {
-            let event = Event::parse(&bytes);
-            if event.as_ref().is_some_and(|event| event.time > until) {
-                break;
-            }
-            events.extend(event);
-            ring.skip(bytes.len());
-        }
-    }
-    events.sort_by_key(|event| event.time);
-    events
+    Rings::open(period).map_err(|error| explain(&error, paranoia()))
 }
 
 /// The cause and its remedy.

@@ -8,9 +8,9 @@ use framehop::x86_64::CacheX86_64;
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_record::{Category, Record, Region, Writer};
 
+use super::address_space::AddressSpace;
 use super::code::Files;
 use super::event::{Event, Kind};
-use super::memory::Memory;
 use crate::logs::Logs;
 use crate::worker::Outcome;
 
@@ -33,7 +33,7 @@ impl Thread {
 #[derive(Default)]
 struct Process {
     parent: u32,
-    memory: Memory,
+    memory: AddressSpace,
     threads: HashMap<u32, Thread>,
     /// Made at the first sample, which most short processes never reach.
     log: Option<Writer>,
@@ -95,7 +95,7 @@ impl Recorder {
             Kind::Name { name, is_exec } => {
                 let process = self.processes.entry(pid).or_default();
                 if is_exec {
-                    process.memory = Memory::empty();
+                    process.memory = AddressSpace::empty();
                     process.threads.retain(|&other, _| other == tid);
                 }
                 process.threads.entry(tid).or_default().name = name;

@@ -1,17 +1,20 @@
 //! The kernel's sampling timers, and the buffers that they fill, one for each CPU.
-#![allow(unsafe_code)]
 
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::ptr::null_mut;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::os::fd::AsRawFd;
 
-use perf_event_open_sys::bindings as perf;
+use gfxprof_record::now;
+use perf_event::data::endian::Native;
+use perf_event::data::parse::{ParseConfig, Parser};
+use perf_event::data::{Record, SampleId};
+use perf_event::events::Software;
+use perf_event::{Builder, Clock, SampleFlag, Sampler};
+use perf_event_open_sys::bindings::PERF_RECORD_MISC_COMM_EXEC;
 
-use super::event::{REGISTERS, SAMPLE_FIELDS};
+use super::event::{Event, Kind, Snapshot};
 
-const PAGE: usize = 4096;
+/// The frame, stack and instruction pointers of x86-64.
+const REGISTERS: u64 = 0b111 << 6;
 /// A record's length is 16 bits, and this leaves room for the rest of a sample.
 const MOST_STACK: usize = 63 << 10;
 const SMALLEST_RING: usize = 64 << 10;
@@ -19,133 +22,143 @@ const LARGEST_RING: usize = 4 << 20;
 const ALL_RINGS: usize = 128 << 20;
 const LONGEST_WAIT_MS: i32 = 20;
 
-pub struct Ring {
-    timer: OwnedFd,
-    /// A page of control fields, and then `bytes` of records.
-    mapping: *mut perf::perf_event_mmap_page,
-    bytes: usize,
+pub struct Rings {
+    rings: Vec<Sampler>,
+    /// Events that happened during the last drain. Another CPU may still have earlier ones.
+    deferred: Vec<Event>,
 }
 
-// SAFETY: the mapping belongs to this value alone, and to no thread.
-unsafe impl Send for Ring {}
-
-/// With the largest buffers that this user may lock in memory.
-pub fn open_all(period: u64) -> io::Result<Vec<Ring>> {
-    // SAFETY: `sysconf` takes no pointers.
-    let cpus = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) }.max(1) as usize;
-    let mut bytes = (ALL_RINGS / cpus.next_power_of_two()).clamp(SMALLEST_RING, LARGEST_RING);
-    loop {
-        let is_offline = |error: &io::Error| error.raw_os_error() == Some(libc::ENODEV);
-        let rings = (0..cpus).map(|cpu| Ring::open(cpu, period, bytes));
-        match rings.filter(|ring| !ring.as_ref().is_err_and(is_offline)).collect() {
-            Err::<_, io::Error>(error)
-                if error.kind() == io::ErrorKind::OutOfMemory && bytes > SMALLEST_RING =>
-            {
-                bytes /= 2
+impl Rings {
+    /// Opens the largest buffers that this user may lock in memory.
+    pub fn open(period: u64) -> io::Result<Self> {
+        let cpus = configured_cpus();
+        let mut bytes = (ALL_RINGS / cpus.next_power_of_two()).clamp(SMALLEST_RING, LARGEST_RING);
+        loop {
+            let is_offline = |error: &io::Error| error.raw_os_error() == Some(libc::ENODEV);
+            let rings = (0..cpus).map(|cpu| open_ring(cpu, period, bytes));
+            match rings.filter(|ring| !ring.as_ref().is_err_and(is_offline)).collect() {
+                Ok(rings) => return Ok(Self { rings, deferred: Vec::new() }),
+                Err(error)
+                    if error.kind() == io::ErrorKind::OutOfMemory && bytes > SMALLEST_RING =>
+                {
+                    bytes /= 2
+                }
+                Err(error) => return Err(error),
             }
-            rings => return rings,
+        }
+    }
+
+    /// What has happened until now, in order: a library may be loaded on one CPU and run on another.
+    pub fn drain(&mut self) -> Vec<Event> {
+        let (until, mut events) = (now(), std::mem::take(&mut self.deferred));
+        for ring in &mut self.rings {
+            while let Some(event) = next_event(ring) {
+                if event.time > until {
+                    self.deferred.push(event);
+                    break;
+                }
+                events.push(event);
+            }
+        }
+        events.sort_by_key(|event| event.time);
+        events
+    }
+
+    /// Returns when a buffer is a quarter full, or after a short time.
+    #[allow(unsafe_code)]
+    pub fn wait(&self) {
+        let entry = |ring: &Sampler| libc::pollfd {
+            fd: ring.as_raw_fd(),
+            events: libc::POLLIN,
+            revents: 0,
+        };
+        let mut entries: Vec<_> = self.rings.iter().map(entry).collect();
+        // SAFETY: the pointer and the length are those of one vector.
+        unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, LONGEST_WAIT_MS) };
+    }
+}
+
+/// The program may move to a CPU that this process may not use, so all of them count.
+#[allow(unsafe_code)]
+fn configured_cpus() -> usize {
+    // SAFETY: `sysconf` takes no pointers.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) }.max(1) as usize
+}
+
+/// The timer is off in this thread, and starts in each of its children when that calls `exec`.
+fn open_ring(cpu: usize, period: u64, bytes: usize) -> io::Result<Sampler> {
+    let timer = Builder::new(Software::CPU_CLOCK)
+        .one_cpu(cpu)
+        .enabled(false)
+        .inherit(true)
+        .enable_on_exec(true)
+        .exclude_kernel(true)
+        .exclude_hv(true)
+        .sample_period(period)
+        .sample(SampleFlag::TID | SampleFlag::TIME | SampleFlag::REGS_USER | SampleFlag::STACK_USER)
+        .sample_regs_user(REGISTERS)
+        .sample_stack_user(MOST_STACK.min(bytes / 8) as u32)
+        .mmap(true)
+        .mmap2(true)
+        .comm(true)
+        .task(true)
+        .sample_id_all(true)
+        .clockid(Clock::BOOTTIME)
+        .wakeup_watermark(bytes / 4)
+        .build()?;
+    // The kernel says EPERM when the limit on locked memory is reached.
+    timer.sampled(bytes).map_err(|_| io::ErrorKind::OutOfMemory.into())
+}
+
+/// Passes over the records that are of no use here.
+fn next_event(ring: &mut Sampler) -> Option<Event> {
+    let config = ring.config().clone();
+    loop {
+        if let Some(event) = event_of(&ring.next_record()?, &config) {
+            return Some(event);
         }
     }
 }
 
-/// Returns when a buffer is a quarter full, or after a short time.
-pub fn wait(rings: &[Ring]) {
-    let entry =
-        |ring: &Ring| libc::pollfd { fd: ring.timer.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    let mut entries: Vec<_> = rings.iter().map(entry).collect();
-    // SAFETY: the pointer and the length are those of one vector.
-    unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, LONGEST_WAIT_MS) };
-}
-
-/// A timer that is off in this thread, and starts in each of its children when that calls `exec`.
-fn attributes(period: u64, ring_bytes: usize) -> perf::perf_event_attr {
-    let mut timer = perf::perf_event_attr::default();
-    timer.size = size_of_val(&timer) as u32;
-    timer.type_ = perf::PERF_TYPE_SOFTWARE;
-    timer.config = perf::PERF_COUNT_SW_CPU_CLOCK.into();
-    timer.sample_period = period;
-    timer.sample_type = SAMPLE_FIELDS;
-    timer.sample_regs_user = REGISTERS;
-    timer.sample_stack_user = MOST_STACK.min(ring_bytes / 8) as u32;
-    timer.wakeup_watermark = ring_bytes as u32 / 4;
-    timer.clockid = libc::CLOCK_BOOTTIME;
-    let flags = [
-        perf::perf_event_attr::set_disabled,
-        perf::perf_event_attr::set_inherit,
-        perf::perf_event_attr::set_enable_on_exec,
-        perf::perf_event_attr::set_exclude_kernel,
-        perf::perf_event_attr::set_exclude_hv,
-        perf::perf_event_attr::set_mmap,
-        perf::perf_event_attr::set_comm,
-        perf::perf_event_attr::set_task,
-        perf::perf_event_attr::set_sample_id_all,
-        perf::perf_event_attr::set_use_clockid,
-        perf::perf_event_attr::set_watermark,
-    ];
-    flags.into_iter().for_each(|set| set(&mut timer, 1));
-    timer
-}
-
-impl Ring {
-    fn open(cpu: usize, period: u64, bytes: usize) -> io::Result<Self> {
-        let (mut timer, flags) = (attributes(period, bytes), perf::PERF_FLAG_FD_CLOEXEC.into());
-        // SAFETY: the attributes are a local that states its own size.
-        let fd =
-            unsafe { perf_event_open_sys::perf_event_open(&mut timer, 0, cpu as _, -1, flags) };
-        if fd < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new, and nothing else owns it.
-        let timer = unsafe { OwnedFd::from_raw_fd(fd) };
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: the kernel chooses the address, so nothing else is replaced.
-        let start =
-            unsafe { libc::mmap(null_mut(), PAGE + bytes, access, libc::MAP_SHARED, fd, 0) };
-        if start == libc::MAP_FAILED {
-            // The kernel says EPERM when the limit on locked memory is reached.
-            return Err(io::ErrorKind::OutOfMemory.into());
-        }
-        Ok(Self { timer, mapping: start.cast(), bytes })
-    }
-
-    /// How far the kernel has written, and how far we have read.
-    fn head_and_tail(&self) -> [&AtomicU64; 2] {
-        // SAFETY: both words are aligned, live as long as the mapping, and are accessed atomically by both sides.
-        unsafe {
-            [&raw mut (*self.mapping).data_head, &raw mut (*self.mapping).data_tail]
-                .map(|word| AtomicU64::from_ptr(word))
-        }
-    }
-
-    /// Copies the oldest record, if there is one.
-    pub fn peek(&self, record: &mut Vec<u8>) -> bool {
-        let [head, tail] = self.head_and_tail();
-        let (head, tail) = (head.load(Acquire) as usize, tail.load(Relaxed) as usize);
-        let (start, unread) = (tail % self.bytes, head.wrapping_sub(tail).min(self.bytes));
-        let before_wrap = unread.min(self.bytes - start);
-        // SAFETY: both parts lie in the buffer, between tail and head, where the kernel does not write.
-        let [first, second] =
-            [(start, before_wrap), (0, unread - before_wrap)].map(|(at, n)| unsafe {
-                std::slice::from_raw_parts(self.mapping.cast::<u8>().add(PAGE + at), n)
+fn event_of(record: &perf_event::Record, config: &ParseConfig<Native>) -> Option<Event> {
+    let (pid, tid, kind) = match record.parse_record().ok()? {
+        Record::Sample(sample) => {
+            let &[bp, sp, ip] = &*sample.regs_user()?.regs else { return None };
+            let kind = Kind::Sample(Snapshot { bp, sp, ip, stack: sample.stack_user()?.into() }, 1);
+            return Some(Event {
+                time: sample.time()?,
+                pid: sample.pid()?,
+                tid: sample.tid()?,
+                kind,
             });
-        // Records are aligned to 8 bytes, so a header never wraps.
-        let Some(&[.., low, high]) = first.first_chunk::<8>() else { return false };
-        let length = usize::from(u16::from_le_bytes([low, high])).clamp(8, unread);
-        record.clear();
-        record.extend_from_slice(&first[..length.min(first.len())]);
-        record.extend_from_slice(&second[..length.saturating_sub(first.len())]);
-        true
-    }
-
-    /// Gives the oldest record's room back to the kernel.
-    pub fn skip(&mut self, bytes: usize) {
-        self.head_and_tail()[1].fetch_add(bytes as u64, Release);
-    }
-}
-
-impl Drop for Ring {
-    fn drop(&mut self) {
-        // SAFETY: this is the range that `open` mapped, and no borrow of it outlives `self`.
-        unsafe { libc::munmap(self.mapping.cast(), PAGE + self.bytes) };
-    }
+        }
+        Record::Mmap2(map) => {
+            let path = map.filename_os().into();
+            (
+                map.pid,
+                map.tid,
+                Kind::Map { start: map.addr, bytes: map.len, offset: map.pgoff, path },
+            )
+        }
+        Record::Comm(comm) => {
+            let is_exec = u32::from(record.misc()) & PERF_RECORD_MISC_COMM_EXEC != 0;
+            (
+                comm.pid,
+                comm.tid,
+                Kind::Name { name: String::from_utf8_lossy(&comm.comm).into(), is_exec },
+            )
+        }
+        Record::Fork(fork) => {
+            (fork.pid, fork.tid, Kind::Fork { parent_pid: fork.ppid, parent_tid: fork.ptid })
+        }
+        Record::Exit(exit) => (exit.pid, exit.tid, Kind::Exit),
+        Record::Lost(lost) => (0, 0, Kind::Lost(lost.lost)),
+        Record::Throttle(_) => (0, 0, Kind::Throttled),
+        _ => return None,
+    };
+    // Every record but a sample ends with its time.
+    let bytes = record.to_contiguous();
+    let trailer = &bytes[bytes.len().checked_sub(SampleId::estimate_len(config))?..];
+    let id: SampleId = Parser::new(trailer, config.clone()).parse().ok()?;
+    Some(Event { time: id.time()?, pid, tid, kind })
 }

@@ -1,4 +1,6 @@
 //! Functions' names, from an ELF file or its separate debug file.
+//!
+//! Only symbol tables are read. Symbolizers that load DWARF, such as `blazesym`, take up to four times as long.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -6,10 +8,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use object::read::elf::{ElfFile64, Sym};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SymbolKind};
+use object::{
+    Endianness, Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SymbolKind, SymbolMap,
+    SymbolMapEntry,
+};
 
 const DEBUG_FILES: &str = "/usr/lib/debug";
 
+#[derive(Default)]
 struct Symbol {
     start: u64,
     bytes: u64,
@@ -18,9 +24,19 @@ struct Symbol {
     is_local: bool,
 }
 
+impl SymbolMapEntry for Symbol {
+    fn address(&self) -> u64 {
+        self.start
+    }
+
+    fn size(&self) -> u64 {
+        self.bytes
+    }
+}
+
 #[derive(Default)]
 pub struct Symbols {
-    sorted: Vec<Symbol>,
+    map: SymbolMap<Symbol>,
     names: Vec<u8>,
 }
 
@@ -30,8 +46,10 @@ impl Symbols {
         let separate = |path: PathBuf| {
             let file = ReadCache::new(path.is_file().then(|| File::open(path).ok())??);
             let debug = ElfFile64::<Endianness, _>::parse(&file).ok()?;
-            let is_same_build = debug.build_id().ok()?? == elf.build_id().ok()??;
-            Self::table(&debug, false).filter(|_| is_same_build)
+            if debug.build_id().ok()?? != elf.build_id().ok()?? {
+                return None;
+            }
+            Self::table(&debug, false)
         };
         Self::table(elf, false)
             .or_else(|| debug_files(elf, path).into_iter().find_map(separate))
@@ -56,13 +74,12 @@ impl Symbols {
         let underscores = |at: usize| names[at..].iter().take_while(|&&c| c == b'_').count();
         sorted.sort_by_key(|s| (s.start, s.is_local, underscores(s.name)));
         sorted.dedup_by_key(|symbol| symbol.start);
-        (!sorted.is_empty()).then(|| Self { sorted, names: names.into() })
+        (!sorted.is_empty()).then(|| Self { map: SymbolMap::new(sorted), names: names.into() })
     }
 
     /// The start and the name of the function that holds `address`.
     pub fn at(&self, address: u64) -> Option<(u64, &[u8])> {
-        let earlier = &self.sorted[..self.sorted.partition_point(|symbol| symbol.start <= address)];
-        let symbol = earlier.last().filter(|symbol| address - symbol.start < symbol.bytes)?;
+        let symbol = self.map.containing(address)?;
         Some((symbol.start, self.names[symbol.name..].split(|&byte| byte == 0).next()?))
     }
 }

@@ -15,7 +15,7 @@ use crate::files::code_mappings;
 const INCOMPLETE: &str = "[incomplete stack]";
 /// Code in no file, such as a JIT compiler's.
 const UNKNOWN: &str = "[unknown]";
-const DEEPEST: usize = 1024;
+const MAX_DEPTH: usize = 1024;
 
 #[derive(Clone)]
 struct Mapping {
@@ -26,19 +26,19 @@ struct Mapping {
 }
 
 #[derive(Clone, Default)]
-pub struct Memory {
+pub struct AddressSpace {
     /// By their start. They never overlap.
     mappings: BTreeMap<u64, Mapping>,
-    /// False if news of a mapping may have been lost.
+    /// False if the record of a mapping may have been lost.
     pub is_complete: bool,
 }
 
-impl Memory {
+impl AddressSpace {
     pub fn empty() -> Self {
         Self { is_complete: true, ..Self::default() }
     }
 
-    /// Makes up for lost news, if the process still runs.
+    /// Reads the mappings anew after records were lost, if the process still runs.
     pub fn complete(&mut self, pid: u32, files: &mut Files) {
         if !std::mem::replace(&mut self.is_complete, true) {
             for (range, offset, path) in code_mappings(pid) {
@@ -81,12 +81,16 @@ impl Memory {
         };
         let (mut registers, mut frames) = (UnwindRegsX86_64::new(ip, sp, bp), Vec::new());
         let mut address = ip;
-        while let Some(mapping) = self.at(address).filter(|_| frames.len() < DEEPEST) {
+        while frames.len() < MAX_DEPTH
+            && let Some(mapping) = self.at(address)
+        {
             let offset = address.wrapping_add(mapping.shift);
             let binary = mapping.file.as_ref().and_then(|file| file.binary());
             let own = binary.and_then(|binary| binary.address_of(offset)).unwrap_or(offset);
-            let caller = FrameAddress::from_return_address(own).filter(|_| !frames.is_empty());
-            let frame = caller.unwrap_or(FrameAddress::from_instruction_pointer(own));
+            let frame = match FrameAddress::from_return_address(own) {
+                Some(caller) if !frames.is_empty() => caller,
+                _ => FrameAddress::from_instruction_pointer(own),
+            };
             let name = mapping.file.as_ref().map(|file| file.name(frame.address_for_lookup()));
             frames.push(name.unwrap_or_else(|| UNKNOWN.into()));
             let mut step = |unwinder: &UnwinderX86_64<Vec<u8>>| {
@@ -114,7 +118,7 @@ thread_local! {
 
 #[test]
 fn a_mapping_replaces_only_what_it_covers() {
-    let mut memory = Memory::default();
+    let mut memory = AddressSpace::default();
     for (range, offset) in [(100..200, 0), (120..130, 500), (140..150, 600), (110..145, 1000)] {
         memory.map(range, offset, None);
     }

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gfxprof_base::{Naming, read_text, write_file};
 use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Counters;
-use gfxprof_report::write_json;
 use serde::{Deserialize, Serialize};
 
 use super::Filters;
@@ -38,7 +37,7 @@ pub(super) struct FinishedPass {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct Manifest {
     pub subject: Subject,
     /// Tells the models and partitions of an architecture apart, once it is known.
     pub compute_units: Option<u32>,
@@ -74,22 +73,25 @@ impl Subject {
     }
 }
 
-impl Record {
+impl Manifest {
     /// Leaves out the passes whose results are gone.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let file = folder.join(FILE);
         if !file.exists() {
             return Ok(None);
         }
-        let mut record: Self = serde_json::from_str(&read_text(&file)?).with_context(|| {
+        let mut manifest: Self = serde_json::from_str(&read_text(&file)?).with_context(|| {
             format!("{} is damaged; start again with --overwrite", file.display())
         })?;
-        record.passes.retain(|pass| results_file(folder, pass.number).is_file());
-        Ok(Some(record))
+        manifest.passes.retain(|pass| results_file(folder, pass.number).is_file());
+        Ok(Some(manifest))
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        write_file(&folder.join(FILE), Naming::Update, |out| write_json(out, self))
+        write_file(&folder.join(FILE), Naming::Update, |out| {
+            serde_json::to_writer(&mut *out, self)?;
+            writeln!(out)
+        })
     }
 
     /// Refuses to go on with another model or partition than that of the finished passes.

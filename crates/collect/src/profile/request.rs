@@ -1,0 +1,81 @@
+//! What `profile` was asked to do, and what every step of it needs.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use gfxprof_base::{Naming, Notice, write_file};
+use gfxprof_metrics::Machine;
+
+use super::filters::Filters;
+use super::folder::{Destination, Folder, SYSINFO};
+use super::manifest::Manifest;
+use crate::probe::{self, Rocm};
+use crate::ranks::Rank;
+use crate::rocprofv3::Rocprofv3;
+
+pub struct Profile<'a> {
+    pub destination: Destination,
+    pub command: &'a [OsString],
+    pub filters: Filters,
+    pub arch: Option<&'a str>,
+    pub device: u32,
+    pub overwrite: bool,
+    pub rank: Option<Rank>,
+    /// Takes progress and notices.
+    pub say: &'a dyn Fn(&str),
+    /// Measures the device's ceilings into a file.
+    pub measure: &'a dyn Fn(&std::path::Path) -> Result<()>,
+}
+
+impl Profile<'_> {
+    /// `None` for a rank whose folder has no manifest, or cannot be seen from here.
+    pub(super) fn other_ranks(&self, machine: &Machine) -> Result<Vec<Option<Manifest>>> {
+        let others = self.rank.into_iter().flat_map(|own| {
+            (0..own.size)
+                .filter(move |&index| index != own.index)
+                .map(move |index| Rank { index, ..own })
+        });
+        others
+            .map(|rank| {
+                Ok(Manifest::read(&self.destination.path(machine, Some(rank), self.command)?)
+                    .ok()
+                    .flatten())
+            })
+            .collect()
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        match &self.destination {
+            Destination::Named(name) => Some(name),
+            Destination::Template(_) => None,
+        }
+    }
+
+    pub(super) fn write_sysinfo(
+        &self,
+        folder: &Folder,
+        machine: &Machine,
+        tool: &Rocprofv3,
+    ) -> Result<()> {
+        let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
+        let workload = folder.path.to_string_lossy();
+        Ok(write_file(&folder.path.join(SYSINFO), Naming::Update, |out| {
+            probe::write_sysinfo(out, machine, &workload, self.command, version)
+        })?)
+    }
+
+    /// Every rank logs its progress, and the first shows it.
+    pub(super) fn tell(&self, folder: &Folder, line: &str) {
+        folder.log(line);
+        if self.rank.is_none_or(|rank| rank.index == 0) {
+            (self.say)(line);
+        }
+    }
+
+    pub(super) fn notify(&self, folder: &Folder, notice: &Notice) {
+        let rank = self.rank.map(|rank| format!("rank {}: ", rank.index)).unwrap_or_default();
+        let line = format!("notice: {rank}{}", notice.message);
+        folder.log(&line);
+        (self.say)(&line);
+    }
+}

@@ -6,12 +6,13 @@ use std::io::Write;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gfxprof_base::write_stdout;
-use gfxprof_collect::ceilings;
 use gfxprof_collect::profile::{
     Destination, Filters, Iterations, MetricChoice, Profile, visible_machine,
 };
 use gfxprof_collect::ranks::{Rank, launcher};
+use gfxprof_collect::{CommandDetail, ceilings};
 use gfxprof_counters::present::PlanReport;
+use gfxprof_metrics::Fact;
 use gfxprof_metrics::hardware::Architecture;
 use gfxprof_metrics::plan::{Plan, SETS};
 
@@ -40,6 +41,10 @@ pub struct ProfileArgs {
     /// Empties an existing workload first, instead of adding the passes that it lacks
     #[arg(long)]
     overwrite: bool,
+
+    /// Stores the program's arguments too, which may hold tokens
+    #[arg(long)]
+    keep_command: bool,
 
     /// Counts only kernels whose names hold this text or match this regular expression
     #[arg(short, long = "kernel", value_name = "PATTERN", num_args = 1..)]
@@ -109,6 +114,7 @@ impl ProfileArgs {
                 "name the workload with -n NAME, or its folder with -d DIR".into(),
             ))?,
             command: &self.command,
+            command_detail: CommandDetail::new(self.keep_command),
             filters: Filters {
                 kernels: self.kernels.clone(),
                 iterations: self.kernel_iteration_range.clone(),
@@ -164,7 +170,7 @@ impl ProfileArgs {
         };
         let channels = machine
             .as_ref()
-            .and_then(|machine| Some(machine.fact("total_l2_chan")? as u32))
+            .and_then(|machine| Some(machine.number(Fact::L2Channels)? as u32))
             .or_else(of_largest_chip);
         self.output
             .resolve()?

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use gfxprof_doubles::{FakeRocm, Release, variable};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::{EXAMPLE, Run, contents, run, run_with};
@@ -183,8 +183,9 @@ fn nothing_is_lost_without_overwrite_and_only_workloads_are_emptied() {
         bench
             .run(&[], "-d w", &["true", "again"])
             .failure(1)
-            .contains("of another command, `true`")
+            .contains("of `true` with other arguments")
     );
+    assert!(bench.run(&[], "-d w", &["sh"]).failure(1).contains("of another command, `true`"));
     assert!(bench.profile("-d w -k gemm").failure(1).contains("other kernel or iteration filters"));
     assert_eq!(contents(&bench.path("w")), before);
     bench.profile("-d w -b 16.1.3 -k gemm --overwrite").text();
@@ -218,6 +219,87 @@ fn arguments_and_output_pass_through_and_variables_stay_out() {
         files.len() > 4
             && files.iter().all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains("hunter2"))
     );
+}
+
+/// The files of a workload that hold this text.
+fn files_with(bench: &Bench, text: &str) -> Vec<String> {
+    let mut files = contents(&bench.path("w"));
+    files.retain(|(_, bytes)| String::from_utf8_lossy(bytes).contains(text));
+    files.iter().map(|(name, _)| name.display().to_string()).collect()
+}
+
+const WITH_TOKEN: [&str; 3] = ["true", "--token", "hunter2"];
+
+#[test]
+fn arguments_are_stored_only_on_request_and_a_salted_hash_resumes() {
+    let bench = Bench::new();
+    let stored = || {
+        let manifest: Value =
+            fs::read_to_string(bench.path("w/passes.json")).unwrap().parse().unwrap();
+        manifest["subject"].clone()
+    };
+    bench.run(&[], "-d w -b 16.1.3", &WITH_TOKEN).text();
+    let first = stored();
+    assert_eq!(first["command"], json!(["true"]));
+    assert_eq!(files_with(&bench, "hunter2"), [""; 0]);
+    let refusal = bench.run(&[], "-d w", &["true", "--token", "hunter3"]).failure(1);
+    assert!(refusal.contains("other arguments") && !refusal.contains("hunter"), "{refusal}");
+
+    bench.run(&[], "-d w -b 16.1.3 --keep-command", &WITH_TOKEN).text();
+    assert_eq!(
+        files_with(&bench, "hunter2"),
+        ["passes.json", "profiling_config.yaml", "sysinfo.csv"]
+    );
+    assert_ne!(stored()["command_hash"]["sha256"], first["command_hash"]["sha256"]);
+    assert_eq!(bench.runs(), 1);
+}
+
+#[test]
+fn a_workload_of_version_0_1_0_resumes_and_loses_its_arguments() {
+    let bench = Bench::new();
+    bench.run(&[], "-d w -b 16.1.3 --keep-command", &WITH_TOKEN).text();
+    let file = bench.path("w/passes.json");
+    let mut manifest: Value = fs::read_to_string(&file).unwrap().parse().unwrap();
+    manifest["subject"] = json!({
+        "command": WITH_TOKEN,
+        "checksum": manifest["subject"]["checksum"],
+        "filters": {"kernels": [], "iterations": []},
+        "arch": "gfx942",
+        "ranks": 1,
+    });
+    fs::write(&file, manifest.to_string()).unwrap();
+    let refusal = bench.profile("-d w").failure(1);
+    assert!(refusal.contains("other arguments") && !refusal.contains("hunter2"), "{refusal}");
+
+    let sysinfo = || fs::read_to_string(bench.path("w/sysinfo.csv")).unwrap();
+    let before = sysinfo();
+    bench.run(&[], "-d w -b 16.1.3", &WITH_TOKEN).text();
+    assert_eq!(bench.runs(), 1);
+    assert_eq!(files_with(&bench, "hunter2"), [""; 0]);
+    assert_eq!(sysinfo(), before.replace(" --token hunter2", ""));
+}
+
+#[test]
+fn a_smaller_job_moves_the_higher_ranks_of_the_job_that_it_replaces() {
+    for (place, folder) in [("-n job", "workloads/job/"), ("-d job/rank_%rank%", "job/rank_")] {
+        let (bench, options) = (Bench::new(), format!("{place} -b 16.1.3"));
+        for rank in ["0", "1", "2", "3"] {
+            bench.as_rank(rank, &[("OMPI_COMM_WORLD_SIZE", "4")], &options).text();
+        }
+        fs::create_dir(bench.path(&format!("{folder}9"))).unwrap();
+        let left = || {
+            Vec::from_iter((0..10).filter(|rank| bench.path(&format!("{folder}{rank}")).exists()))
+        };
+        assert!(bench.as_rank("0", &[], &options).failure(1).contains("a job with 4 ranks"));
+        assert_eq!(left(), [0, 1, 2, 3, 9]);
+        for rank in ["1", "0"] {
+            bench.as_rank(rank, &[], &format!("{options} --overwrite")).text();
+        }
+        assert_eq!(left(), [0, 1, 9]);
+        let (parent, stem) = folder.rsplit_once('/').unwrap();
+        assert_eq!(bench.analyze(&format!("{parent}/.earlier/1/{stem}3"))["dispatches"], 10);
+        assert_eq!(bench.analyze(parent)["dispatches"], 20);
+    }
 }
 
 #[test]

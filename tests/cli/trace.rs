@@ -1,8 +1,9 @@
 //! `trace` on shell commands, with the stand-in rocprofv3 and a synthetic GPU.
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
+use std::{fs, thread};
 
 use gfxprof_doubles::{FakeRocm, Release, variable};
 use serde_json::{Value, json};
@@ -162,6 +163,67 @@ fn ranks_and_reruns_overwrite_nothing() {
     }
     assert_eq!(node.files("out"), ["run_0_results.db", "run_1_results.db"]);
     assert_eq!(node.files("out/.earlier/1"), ["run_0_agent_info.csv", "run_0_kernel_trace.csv"]);
+}
+
+#[test]
+fn a_smaller_job_moves_all_of_the_earlier_one_aside() {
+    let node = Node::new(Release::V7_0);
+    let launch = |size: u32, flags: &str| {
+        thread::scope(|scope| {
+            for rank in 0..size {
+                let node = &node;
+                scope.spawn(move || {
+                    let (rank, size) = (rank.to_string(), size.to_string());
+                    let job = [("OMPI_COMM_WORLD_RANK", &*rank), ("OMPI_COMM_WORLD_SIZE", &*size)];
+                    node.trace(&job, flags, "true").text();
+                });
+            }
+        })
+    };
+    launch(4, "--kernel-trace -f csv rocpd");
+    for name in
+        ["run_3_pid77_results.db", "run_3_notes.txt", "run_3b_results.db", "other_3_results.db"]
+    {
+        fs::write(node.0.path().join("out").join(name), "").unwrap();
+    }
+    let unrelated = ["other_3_results.db", "run_3_notes.txt", "run_3b_results.db"];
+    let results =
+        || Vec::from_iter(node.files("out").into_iter().filter(|it| !unrelated.contains(&&**it)));
+
+    launch(2, "--kernel-trace");
+    assert_eq!(results(), ["run_0_results.db", "run_1_results.db"]);
+    assert_eq!(node.files("out/.earlier/1").len(), 4 * 3 + 1);
+    launch(1, "--kernel-trace");
+    assert_eq!(results(), ["run_results.db"]);
+    launch(3, "--kernel-trace");
+    // These ranks record nothing.
+    launch(2, "--marker-trace");
+    assert_eq!(results(), ["run_results.db"]);
+    assert_eq!(node.files("out").len(), 1 + unrelated.len());
+}
+
+#[test]
+fn a_kept_recording_holds_arguments_only_on_request() {
+    for (flag, keeps) in [("", false), ("--keep-command", true)] {
+        let node = Node::new(Release::V7_0);
+        // A file in place of the output folder makes the recording stay.
+        let script = r#"printf '{"metadata": {"command": ["app", "hunter2"]}}' > "$GFXPROF_RECORDING/child.json"
+            sh -c "$(cat wait.sh)" hunter2; touch out"#;
+        fs::write(node.0.path().join("wait.sh"), until_readings(3)).unwrap();
+        node.trace(&[], &format!("--kernel-trace --host {flag}"), script).failure(1);
+        let kept = node.0.path().join("tmp").read_dir().unwrap().next().unwrap().unwrap().path();
+        let files = contents(&kept);
+        let holds_it = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("hunter2");
+        let headers = files.iter().filter_map(|(_, bytes)| gfxprof_record::Header::parse(bytes));
+        let shells: BTreeMap<_, _> = headers
+            .map(|it| (it.pid, it.command))
+            .filter(|it| it.1.contains("hunter2") || it.1 == "sh")
+            .collect();
+        assert!(shells.len() >= 2, "{shells:?}");
+        assert!(shells.values().all(|command| command.contains("hunter2") == keeps), "{shells:?}");
+        assert_eq!(holds_it(&fs::read(kept.join("child.json")).unwrap()), keeps);
+        assert_eq!(files.iter().any(|(_, bytes)| holds_it(bytes)), keeps);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use gfxprof_collect::probe::{Topology, write_sysinfo};
+use gfxprof_metrics::Fact;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -61,8 +62,8 @@ fn a_real_cards_attributes_reach_the_machine() {
     symlink(&card, drm.join("renderD128")).unwrap();
     let machine = Topology::read(root.path()).gpus[0].machine();
     let vbios = fs::read_to_string(card.join("device/vbios_version")).unwrap();
-    assert_eq!(machine.text("vbios"), Some(vbios.trim()));
-    assert_eq!(machine.fact("max_mclk"), Some(1249.0));
+    assert_eq!(machine.text(Fact::VideoBios), Some(vbios.trim()));
+    assert_eq!(machine.number(Fact::PeakMemoryClock), Some(1249.0));
 }
 
 #[test]

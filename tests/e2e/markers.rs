@@ -42,6 +42,28 @@ fn a_linked_or_opened_library_gets_every_call_and_gives_the_results() {
 }
 
 #[test]
+fn a_child_s_arguments_are_recorded_only_on_request() {
+    let (bench, program) = build("-lroctx64");
+    for (flags, ending) in
+        [("--marker-trace", "markers"), ("--marker-trace --keep-command", "markers nest")]
+    {
+        // Only the flag counts, whatever an outer gfxprof has set.
+        let mut gfxprof = Command::new(GFXPROF);
+        gfxprof.env(gfxprof_record::KEEP_COMMAND_VARIABLE, "1");
+        let script = r#""$0" nest && cp "$GFXPROF_RECORDING"/*.gfxrec "$0.header""#;
+        bench.trace(
+            &mut gfxprof,
+            flags,
+            Path::new("sh"),
+            &["-c", script, program.to_str().unwrap()],
+        );
+        let bytes = std::fs::read(program.with_extension("header")).unwrap();
+        let command = gfxprof_record::Header::parse(&bytes).unwrap().command;
+        assert!(command.ends_with(ending), "{command}");
+    }
+}
+
+#[test]
 fn a_python_extension_s_private_library_gets_every_call() {
     let (bench, _) = build("-lroctx64");
     let extension = bench.compile("cc", "markers.c", "extension.so", "-shared -fPIC -lroctx64");

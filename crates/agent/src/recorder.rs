@@ -116,14 +116,14 @@ impl Process {
     fn log(&self) -> Option<Arc<Log>> {
         let create = || {
             let settings = settings::get()?;
-            let arguments = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+            let cmdline = std::fs::read("/proc/self/cmdline").unwrap_or_default();
             let header = Header {
                 pid: std::process::id().into(),
                 parent_pid: std::os::unix::process::parent_id().into(),
                 start: now(),
                 rank: settings.rank,
                 host: system::host_name(),
-                command: String::from_utf8_lossy(&arguments).replace('\0', " ").trim_end().into(),
+                command: settings.command_detail.of_cmdline(&String::from_utf8_lossy(&cmdline)),
                 ..Header::default()
             };
             let log = Log::create(&settings.folder, &header).inspect_err(|error| {

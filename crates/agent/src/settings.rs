@@ -4,7 +4,9 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use gfxprof_record::{DOMAINS_VARIABLE, FOLDER_VARIABLE, RANK_VARIABLE};
+use gfxprof_record::{
+    CommandDetail, DOMAINS_VARIABLE, FOLDER_VARIABLE, KEEP_COMMAND_VARIABLE, RANK_VARIABLE,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Domain {
@@ -21,6 +23,7 @@ const NAMES: [&str; 5] = ["hip", "kernel", "copy", "marker", "ompt"];
 pub struct Settings {
     pub folder: PathBuf,
     pub rank: Option<u32>,
+    pub command_detail: CommandDetail,
     domains: [bool; NAMES.len()],
 }
 
@@ -30,6 +33,9 @@ static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| {
     Some(Settings {
         folder: std::path::absolute(folder).ok()?,
         rank: env::var(RANK_VARIABLE).ok().and_then(|source| rank(&source)),
+        command_detail: CommandDetail::new(
+            env::var(KEEP_COMMAND_VARIABLE).is_ok_and(|it| it == "1"),
+        ),
         domains: NAMES.map(|name| list.split(',').any(|wanted| wanted == name)),
     })
 });

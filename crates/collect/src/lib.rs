@@ -3,7 +3,9 @@
 pub mod agent;
 pub mod ceilings;
 pub mod child;
+mod digest;
 pub mod doctor;
+mod earlier;
 mod placeholders;
 pub mod probe;
 pub mod profile;
@@ -11,3 +13,5 @@ pub mod ranks;
 mod rocprofv3;
 pub mod sysfs;
 pub mod trace;
+
+pub use gfxprof_record::CommandDetail;

@@ -111,8 +111,9 @@ impl Placeholders {
         Ok(as_rank(0)? != as_rank(1)?)
     }
 
-    pub fn with_rank(self, index: u32) -> Self {
-        self.with("rank", index).with("nid", index)
+    pub fn with_rank(self, index: impl ToString) -> Self {
+        let index = index.to_string();
+        self.with("rank", &index).with("nid", index)
     }
 }
 

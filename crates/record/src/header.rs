@@ -26,7 +26,7 @@ pub struct Header {
     pub exit: u64,
     pub rank: Option<u32>,
     pub host: String,
-    /// Cut to what fits.
+    /// The program, and its arguments if they were asked for. It is cut to what fits.
     pub command: String,
 }
 

@@ -7,10 +7,11 @@ mod logs;
 mod stacks;
 mod worker;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use gfxprof_base::{Notice, NoticeCode};
+use gfxprof_record::CommandDetail;
 
 use gpu::Gpu;
 use logs::Logs;
@@ -29,6 +30,7 @@ pub struct Options {
     pub device: bool,
     pub sysfs: PathBuf,
     pub rank: Option<u32>,
+    pub command_detail: CommandDetail,
     /// Those that `device` reads.
     pub gpus: Vec<Gpu>,
 }
@@ -43,8 +45,9 @@ pub struct Session {
 
 impl Session {
     /// The calling thread must be the one that spawns `command`, which inherits the sampling from it.
-    pub fn prepare(options: Options, folder: &Path, command: &Command) -> Self {
-        let (logs, mut notices) = (Logs::new(folder, options.rank, command), Vec::new());
+    pub fn prepare(options: Options, folder: &Path, command: &[OsString]) -> Self {
+        let (logs, mut notices) =
+            (Logs::new(folder, options.rank, command, options.command_detail), Vec::new());
         let stacks = options.stacks.map(|hertz| Stacks::open(hertz, folder)).transpose();
         let stacks = stacks.unwrap_or_else(|error| {
             notices

@@ -1,12 +1,12 @@
 //! The samplers' own logs, beside the agent's.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use gfxprof_record::{Header, Log, Record, Writer, now};
+use gfxprof_record::{CommandDetail, Header, Log, Record, Writer, now};
 
 use crate::files::read;
 
@@ -15,6 +15,7 @@ pub struct Logs {
     /// The pid of the process that gfxprof started.
     pub program: u32,
     command: String,
+    command_detail: CommandDetail,
     folder: PathBuf,
     rank: Option<u32>,
     /// Counts up from before the program began. Of a process's logs the last describes it, and the agent knows it best.
@@ -22,11 +23,18 @@ pub struct Logs {
 }
 
 impl Logs {
-    pub fn new(folder: &Path, rank: Option<u32>, command: &Command) -> Self {
-        let words = [command.get_program()].into_iter().chain(command.get_args());
+    pub fn new(
+        folder: &Path,
+        rank: Option<u32>,
+        command: &[OsString],
+        command_detail: CommandDetail,
+    ) -> Self {
         Self {
             program: 0,
-            command: words.collect::<Vec<_>>().join(" ".as_ref()).to_string_lossy().into(),
+            command: command_detail
+                .words(command.iter().map(|word| word.to_string_lossy()))
+                .join(" "),
+            command_detail,
             folder: folder.into(),
             rank,
             next_start: Arc::new(now().into()),
@@ -41,7 +49,7 @@ impl Logs {
     pub fn open(&self, pid: u32, parent: u32, name: &str) -> io::Result<Writer> {
         let command = match read(format!("/proc/{pid}/cmdline")) {
             _ if pid == self.program => self.command.clone(),
-            Some(words) => words.trim_end_matches('\0').replace('\0', " "),
+            Some(cmdline) => self.command_detail.of_cmdline(&cmdline),
             None => name.into(),
         };
         self.create(Header {

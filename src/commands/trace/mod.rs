@@ -15,12 +15,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_collect::child;
 use gfxprof_collect::ranks::Rank;
 use gfxprof_collect::trace::{
     Collector, Destination, Domain, FREQUENCIES, Priority, Process, Recorded, Request, Tracer,
-    processes, set_aside,
+    processes,
 };
+use gfxprof_collect::{CommandDetail, child};
 use gfxprof_export::{Format, Options, convert, file_endings};
 use gfxprof_import::{Trace, Unit};
 use gfxprof_report::{Report, TextStyle, write_text};
@@ -91,6 +91,10 @@ pub struct RecordArgs {
     #[arg(short = 'A', long, value_name = "INDEX", default_value = "relative", ignore_case = true)]
     agent_index: AgentIndexName,
 
+    /// Record the program's arguments too, which may hold tokens
+    #[arg(long)]
+    keep_command: bool,
+
     /// Print only notices and errors
     #[arg(short, long)]
     quiet: bool,
@@ -123,6 +127,11 @@ impl RecordArgs {
 
         let recorded = tracer.run()?;
         console::notices(&recorded.notices);
+        if !self.keep_command
+            && let Err(error) = recorded.remove_arguments()
+        {
+            console::error(&error);
+        }
         let wants_summary =
             self.domains.is_default() && !self.quiet && rank.is_none_or(|rank| rank.index == 0);
         let wants_summary = self.reports.summary.unwrap_or(wants_summary);
@@ -162,6 +171,7 @@ impl RecordArgs {
         let SamplingFlags { host, device, .. } = self.sampling;
         Request {
             command: &self.command,
+            command_detail: CommandDetail::new(self.keep_command),
             domains,
             collector,
             rank,
@@ -208,6 +218,7 @@ impl RecordArgs {
         let trace_of = |chosen: &[Process]| {
             Trace::of_units(chosen.iter().map(|it| Unit::Recording(it.recording.clone())).collect())
         };
+        console::notices(&destination.set_aside_earlier(&processes, &output_endings())?);
         let mut files = Vec::new();
         for (process, prefix) in processes.chunks(1).zip(destination.prefixes(&processes)?) {
             let trace = trace_of(process);
@@ -233,10 +244,6 @@ impl RecordArgs {
         prefix: &Path,
         formats: &[Format],
     ) -> Result<Vec<PathBuf>> {
-        let totals = file_endings()
-            .filter_map(|ending| Some(format!("{}_stats.csv", ending.strip_suffix("_trace.csv")?)));
-        let endings = file_endings().chain(totals).chain(["domain_stats.csv".into()]);
-        console::notices(set_aside(prefix, endings)?.as_slice());
         let options = Options {
             kernel_rename: self.reports.kernel_rename == Some(true),
             group_by_queue: self.reports.group_by_queue == Some(true),
@@ -262,6 +269,13 @@ impl RecordArgs {
         let _ = io::stderr().write_all(&text);
         Ok(())
     }
+}
+
+/// What follows the prefix in the name of any file that `trace` writes.
+fn output_endings() -> Vec<String> {
+    let totals = file_endings()
+        .filter_map(|ending| Some(format!("{}_stats.csv", ending.strip_suffix("_trace.csv")?)));
+    file_endings().chain(totals).chain(["domain_stats.csv".into()]).collect()
 }
 
 /// The run may have taken hours, so a first signal lets its files be written. A second ends gfxprof.

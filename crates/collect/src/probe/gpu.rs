@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gfxprof_metrics::Machine;
 use gfxprof_metrics::hardware::Architecture;
+use gfxprof_metrics::{Fact, Machine};
 
 use crate::sysfs::{entries, is_amd, read};
 
@@ -72,7 +72,8 @@ pub struct Gpu {
 impl Gpu {
     /// The instruction set, such as `gfx942`; empty if the kernel is too old to say.
     pub fn arch(&self) -> String {
-        let field = self.agent_fields().into_iter().find(|(name, _)| name == "gpu_arch");
+        let field =
+            self.agent_fields().into_iter().find(|(name, _)| name == Fact::Architecture.name());
         field.map(|(_, arch)| arch).unwrap_or_default()
     }
 
@@ -117,20 +118,20 @@ impl Gpu {
         let cache = |level| if is_in_table { None } else { self.cache_kib(level) };
 
         let numbers = [
-            ("gpu_memory", Some(bytes / 1024)),
-            ("max_mclk", clock),
-            ("gpu_l1", cache(1)),
-            ("gpu_l2", cache(2)),
+            (Fact::GpuMemory, Some(bytes / 1024)),
+            (Fact::PeakMemoryClock, clock),
+            (Fact::L1Size, cache(1)),
+            (Fact::L2Size, cache(2)),
         ];
         let texts = [
-            ("gpu_model", attribute("product_name")),
-            ("vbios", attribute("vbios_version")),
-            ("compute_partition", attribute("current_compute_partition")),
-            ("memory_partition", attribute("current_memory_partition")),
+            (Fact::GpuModel, attribute("product_name")),
+            (Fact::VideoBios, attribute("vbios_version")),
+            (Fact::ComputePartition, attribute("current_compute_partition")),
+            (Fact::MemoryPartition, attribute("current_memory_partition")),
         ];
-        let numbers = numbers.map(|(name, number)| (name, number.map(|number| number.to_string())));
+        let numbers = numbers.map(|(fact, number)| (fact, number.map(|number| number.to_string())));
         let more = numbers.into_iter().chain(texts);
-        let more = more.filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let more = more.filter_map(|(fact, value)| Some((fact.name().to_owned(), value?)));
         let fields = self.agent_fields().into_iter().chain(more);
         Machine::from_fields(fields, None).expect("only corrections can be refused").0
     }

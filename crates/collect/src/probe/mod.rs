@@ -13,6 +13,7 @@ pub use gpu::{Gpu, Topology};
 pub(crate) use library::{HIP_RUNTIME, HIPRTC, find_library};
 pub use rocm::Version;
 pub(crate) use rocm::{Rocm, on_path};
+pub(crate) use sysinfo::replace_sysinfo_command;
 pub use sysinfo::write_sysinfo;
 pub(crate) use visible::Visibility;
 

@@ -1,21 +1,27 @@
 //! Writes `sysinfo.csv` as rocprof-compute's newest version lays it out.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::SystemTime;
 
-use gfxprof_base::spreadsheet_text;
-use gfxprof_metrics::Machine;
+use gfxprof_base::{Naming, read_text, spreadsheet_text, write_file};
 use gfxprof_metrics::hardware::MODELS;
+use gfxprof_metrics::{Fact, Machine};
 
 use super::{Version, host};
 
-const COLUMNS: &str = "workload_path,command,ip_blocks,timestamp,version,hostname,cpu_model,sbios,\
-    linux_distro,linux_kernel_version,amd_gpu_kernel_version,cpu_memory,gpu_memory,rocm_version,\
-    vbios,gpu_series,gpu_model,gpu_arch,gpu_chip_id,gpu_l1,gpu_l2,cu_per_gpu,simd_per_cu,\
-    se_per_gpu,sa_per_se,wave_size,workgroup_max_size,max_waves_per_cu,max_sclk,max_mclk,cur_sclk,\
-    cur_mclk,l2_banks,total_l2_chan,lds_banks_per_cu,sqc_per_gpu,pipes_per_gpu,\
-    num_memory_channels,compute_partition,memory_partition,num_xcd";
+#[rustfmt::skip]
+const COLUMNS: [Fact; 41] = {
+    use Fact::*;
+    [
+        Workload, Command, HardwareBlocks, Timestamp, FileVersion, Hostname, CpuModel, SystemBios,
+        Distribution, LinuxKernel, GpuDriver, CpuMemory, GpuMemory, RocmVersion, VideoBios,
+        GpuSeries, GpuModel, Architecture, ChipId, L1Size, L2Size, ComputeUnits, SimdsPerCu,
+        ShaderEngines, ArraysPerEngine, WaveSize, LargestWorkgroup, WavesPerCu, PeakShaderClock,
+        PeakMemoryClock, ShaderClock, MemoryClock, L2ChannelsPerXcd, L2Channels, LdsBanks,
+        ScalarCaches, Pipes, MemoryChannels, ComputePartition, MemoryPartition, Xcds,
+    ]
+};
 
 /// rocprof-compute writes these whichever blocks were collected.
 const IP_BLOCKS: &str = "SQ|LDS|SQC|TA|TD|TCP|TCC|SPI|CPC|CPF";
@@ -29,41 +35,64 @@ pub fn write_sysinfo(
     out: impl Write,
     machine: &Machine,
     workload: &str,
-    command: &[OsString],
+    command: &[String],
     rocm: Option<Version>,
 ) -> io::Result<()> {
-    let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
-    let command = shlex::try_join(words.iter().map(|word| &**word)).map_err(io::Error::other)?;
-    let fact = |name: &str| machine.text(name).map(str::to_owned);
+    let command = command_cell(command)?;
+    let fact = |fact: Fact| machine.text(fact).map(str::to_owned);
     let cell = |column| match column {
-        "workload_path" => Some(spreadsheet_text(workload).into()),
-        "command" => Some(spreadsheet_text(&command).into()),
-        "ip_blocks" => Some(IP_BLOCKS.into()),
-        "timestamp" => Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
-        "version" => Some(LAYOUT_VERSION.into()),
-        "hostname" => host::name(),
-        "cpu_model" => host::cpu(),
-        "sbios" => host::bios(),
-        "linux_distro" => host::distribution(),
-        "linux_kernel_version" => host::kernel(),
-        "amd_gpu_kernel_version" => host::driver(),
-        "cpu_memory" => host::memory_kib(),
-        "rocm_version" => rocm.map(|version| version.to_string()),
-        "gpu_model" => upstream_model(machine).or(fact(column)),
-        "workgroup_max_size" => fact(column).or(Some(LARGEST_WORKGROUP.into())),
+        Fact::Workload => Some(spreadsheet_text(workload).into()),
+        Fact::Command => Some(command.clone()),
+        Fact::HardwareBlocks => Some(IP_BLOCKS.into()),
+        Fact::Timestamp => Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
+        Fact::FileVersion => Some(LAYOUT_VERSION.into()),
+        Fact::Hostname => host::name(),
+        Fact::CpuModel => host::cpu(),
+        Fact::SystemBios => host::bios(),
+        Fact::Distribution => host::distribution(),
+        Fact::LinuxKernel => host::kernel(),
+        Fact::GpuDriver => host::driver(),
+        Fact::CpuMemory => host::memory_kib(),
+        Fact::RocmVersion => rocm.map(|version| version.to_string()),
+        Fact::GpuModel => upstream_model(machine).or(fact(column)),
+        Fact::LargestWorkgroup => fact(column).or(Some(LARGEST_WORKGROUP.into())),
         // An idle GPU's clocks say nothing of the run, so the layout repeats the peaks here.
-        "cur_sclk" => fact("max_sclk"),
-        "cur_mclk" => fact("max_mclk"),
+        Fact::ShaderClock => fact(Fact::PeakShaderClock),
+        Fact::MemoryClock => fact(Fact::PeakMemoryClock),
         _ => fact(column),
     };
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(COLUMNS.split(','))?;
-    writer.write_record(COLUMNS.split(',').map(|column| cell(column).unwrap_or_default()))?;
+    writer.write_record(COLUMNS.map(Fact::name))?;
+    writer.write_record(COLUMNS.map(|column| cell(column).unwrap_or_default()))?;
     writer.flush()
 }
 
+/// Changes the command in a file of [`write_sysinfo`], and nothing else.
+pub(crate) fn replace_sysinfo_command(file: &Path, command: &[String]) -> anyhow::Result<()> {
+    let (text, command) = (read_text(file)?, command_cell(command)?);
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let header = reader.headers()?.clone();
+    Ok(write_file(file, Naming::Update, |out| {
+        let mut writer = csv::Writer::from_writer(out);
+        writer.write_record(&header)?;
+        for row in reader.records() {
+            let row = row?;
+            let cells = header.iter().zip(&row);
+            writer.write_record(cells.map(|(column, cell)| {
+                if column == Fact::Command.name() { &command } else { cell }
+            }))?;
+        }
+        writer.flush()
+    })?)
+}
+
+fn command_cell(command: &[String]) -> io::Result<String> {
+    let joined = shlex::try_join(command.iter().map(String::as_str)).map_err(io::Error::other)?;
+    Ok(spreadsheet_text(&joined).into())
+}
+
 fn upstream_model(machine: &Machine) -> Option<String> {
-    let name = machine.text("gpu_model")?;
+    let name = machine.text(Fact::GpuModel)?;
     let model = MODELS.iter().find(|model| model.arch == machine.arch() && model.name == name)?;
     model.other_names.first().map(|&name| name.into())
 }

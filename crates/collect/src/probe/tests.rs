@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gfxprof_metrics::Machine;
+use gfxprof_metrics::{Fact, Machine};
 use tempfile::{TempDir, tempdir};
 
 use super::*;
@@ -59,10 +59,10 @@ fn read_back(machine: &Machine) -> Machine {
     let fields = header.iter().zip(&row).map(|(name, value)| (name.into(), value.into()));
     let (read, notices) = Machine::from_fields(fields, None).unwrap();
     assert!(notices.is_empty(), "{notices:?}");
-    assert_eq!(shlex::split(read.text("command").unwrap()).unwrap(), ["./app", "a b,\"c\""]);
-    assert_eq!(read.text("rocm_version"), Some("6.4.1"));
+    assert_eq!(shlex::split(read.text(Fact::Command).unwrap()).unwrap(), ["./app", "a b,\"c\""]);
+    assert_eq!(read.text(Fact::RocmVersion), Some("6.4.1"));
     for (name, value) in machine.fields() {
-        assert_eq!(read.text(name), Some(value), "{name}");
+        assert_eq!(read.text(Fact::named(name).unwrap()), Some(value), "{name}");
     }
     read
 }
@@ -78,8 +78,8 @@ fn every_partition_has_its_own_share_and_its_chips_facts() {
         for gpu in gpus {
             assert_eq!(gpu.arch(), "gfx942");
             let machine = read_back(&gpu.machine());
-            assert_eq!(machine.text("compute_partition"), Some(compute));
-            assert_eq!(machine.text("vbios"), Some("113-M3000100-102"));
+            assert_eq!(machine.text(Fact::ComputePartition), Some(compute));
+            assert_eq!(machine.text(Fact::VideoBios), Some("113-M3000100-102"));
             let facts = ["cu_per_gpu", "total_l2_chan", "num_memory_channels", "max_mclk"];
             let parts = f64::from(parts);
             assert_eq!(
@@ -110,7 +110,10 @@ fn a_chip_outside_the_table_takes_its_cache_sizes_from_the_driver() {
     }
     let machine = Topology::read(tree.path()).gpus[0].machine();
     assert_eq!(machine.arch(), "gfx1100");
-    assert_eq!([machine.fact("gpu_l1"), machine.fact("gpu_l2")], [Some(32.0), Some(6144.0)]);
+    assert_eq!(
+        [machine.number(Fact::L1Size), machine.number(Fact::L2Size)],
+        [Some(32.0), Some(6144.0)]
+    );
 }
 
 fn visible(root: &Path, variables: &[(&str, &str)]) -> Vec<u32> {

@@ -24,7 +24,7 @@ pub(super) fn write_profiling_config(
         ("kernel_iteration_range", if_any(filters.ranges())),
         ("mode", json!("profile")),
         ("name", json!(name)),
-        ("remaining", json!(manifest.subject.command.join(" "))),
+        ("remaining", json!(manifest.subject.command.words.join(" "))),
     ];
     // JSON values are valid YAML.
     write_file(&folder.join("profiling_config.yaml"), Naming::Update, |out| {

@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gfxprof_metrics::Machine;
+use gfxprof_metrics::{Fact, Machine};
 use tempfile::TempDir;
 
 use super::manifest;
+use crate::earlier::ANY_RANK;
 use crate::placeholders::Placeholders;
 use crate::ranks::Rank;
 
@@ -34,17 +35,34 @@ impl Destination {
         rank: Option<Rank>,
         command: &[OsString],
     ) -> Result<PathBuf> {
-        let model = machine.text("gpu_model").unwrap_or(machine.arch()).replace(['/', ' '], "_");
         let index = rank.map(|rank| rank.index.to_string());
+        self.expand(machine, Placeholders::new(rank, command), index)
+    }
+
+    /// The path of any rank of this job, with [`ANY_RANK`] for its number.
+    pub(super) fn pattern(
+        &self,
+        machine: &Machine,
+        rank: Rank,
+        command: &[OsString],
+    ) -> Result<String> {
+        let placeholders = Placeholders::new(Some(rank), command).with_rank(ANY_RANK);
+        Ok(self.expand(machine, placeholders, Some(ANY_RANK.into()))?.to_string_lossy().into())
+    }
+
+    fn expand(
+        &self,
+        machine: &Machine,
+        placeholders: Placeholders,
+        index: Option<String>,
+    ) -> Result<PathBuf> {
+        let model = machine.text(Fact::GpuModel).unwrap_or(machine.arch()).replace(['/', ' '], "_");
         match self {
             Self::Named(name) => Ok(Path::new("workloads").join(name).join(index.unwrap_or(model))),
             Self::Template(template) => {
-                let placeholders = Placeholders::new(rank, command).with("gpumodel", model);
-                let (mut path, names_the_rank) = (
-                    PathBuf::from(placeholders.expand(template)?),
-                    placeholders.names_the_rank(template)?,
-                );
-                if !names_the_rank {
+                let placeholders = placeholders.with("gpumodel", model);
+                let mut path = PathBuf::from(placeholders.expand(template)?);
+                if !placeholders.names_the_rank(template)? {
                     path.extend(index);
                 }
                 Ok(path)

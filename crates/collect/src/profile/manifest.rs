@@ -8,19 +8,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gfxprof_base::{Naming, read_text, write_file};
-use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Counters;
+use gfxprof_metrics::{Fact, Machine};
 use serde::{Deserialize, Serialize};
 
 use super::Filters;
+use super::command::StoredCommand;
 use crate::rocprofv3::find_program;
 
 pub(super) const FILE: &str = "passes.json";
 
 /// Passes may share a workload only if all of this is equal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Subject {
-    pub command: Vec<String>,
+    #[serde(flatten)]
+    pub command: StoredCommand,
     /// Of the program's file, which tells a rebuilt program from the one that was profiled.
     pub checksum: Option<u32>,
     pub filters: Filters,
@@ -57,19 +59,16 @@ pub(super) fn checksum(program: &OsString) -> Option<u32> {
 }
 
 impl Subject {
-    /// How the profile that we are differs from `other`.
-    pub fn difference(&self, other: &Self) -> Option<String> {
+    /// How this stored profile differs from `other`, whose whole command is `command`.
+    pub fn difference(&self, other: &Self, command: &[String]) -> Option<String> {
         let differences = [
-            (
-                self.command != other.command,
-                format!("of another command, `{}`", self.command.join(" ")),
-            ),
             (self.filters != other.filters, "with other kernel or iteration filters".into()),
             (self.arch != other.arch, format!("from another GPU, {}", self.arch)),
             (self.ranks != other.ranks, format!("of a job with {} ranks", self.ranks)),
             (self.checksum != other.checksum, "of another build of the program".into()),
         ];
-        differences.into_iter().find_map(|(differs, how)| differs.then_some(how))
+        let first = differences.into_iter().find_map(|(differs, how)| differs.then_some(how));
+        self.command.difference(command).or(first)
     }
 }
 
@@ -96,7 +95,7 @@ impl Manifest {
 
     /// Refuses to go on with another model or partition than that of the finished passes.
     pub fn confirm_gpu(&mut self, machine: &Machine) -> Result<()> {
-        let now = machine.fact("cu_per_gpu").map(|count| count as u32);
+        let now = machine.number(Fact::ComputeUnits).map(|count| count as u32);
         if let Some((before, now)) = self.compute_units.zip(now) {
             ensure!(
                 before == now,

@@ -1,5 +1,6 @@
 //! Collects hardware counters into a workload, by running a program once a pass under rocprofv3.
 
+mod command;
 mod config;
 mod filters;
 mod folder;
@@ -15,14 +16,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::plan::{Counters, Pass};
-use gfxprof_metrics::{ARCHITECTURES, Catalogue, Machine, Row};
+use gfxprof_metrics::{ARCHITECTURES, Catalogue, Fact, Machine, Row};
+
+use crate::profile::folder::SYSINFO;
 
 pub use filters::{Filters, Iterations};
 pub use folder::Destination;
 pub use request::Profile;
 
+use crate::earlier;
 use crate::probe::{self};
+use crate::ranks::Rank;
 use crate::rocprofv3::Rocprofv3;
+use command::StoredCommand;
 use folder::{Folder, ROOFLINE};
 use manifest::{Manifest, Subject};
 use passes::{Passes, Program};
@@ -56,7 +62,11 @@ impl Profile<'_> {
         let mut machine = match (visible_machine(self.arch, self.device), self.arch) {
             (Some(machine), _) => machine,
             (None, Some(arch)) => {
-                Machine::from_fields([("gpu_arch".to_owned(), arch.to_owned())], None)?.0
+                Machine::from_fields(
+                    [(Fact::Architecture.name().to_owned(), arch.to_owned())],
+                    None,
+                )?
+                .0
             }
             (None, None) => program.survey()?,
         };
@@ -72,6 +82,7 @@ impl Profile<'_> {
 
         let folder = Folder::claim(self.destination.path(&machine, self.rank, self.command)?)?;
         let mut manifest = self.begin(&folder, &machine, &selectors, &program.tool)?;
+        self.set_aside_higher_ranks(&folder, &machine)?;
         left_out.iter().for_each(|notice| self.notify(&folder, notice));
         let finished = self.finished_by_every_rank(&manifest, &machine)?;
         let pending = schedule::pending(&catalogue, &rows, &finished);
@@ -87,7 +98,7 @@ impl Profile<'_> {
             );
         }
         let by_channel = |pass: &Pass| pass.counters.keys().any(|name| name.ends_with("[*]"));
-        if pending.iter().any(by_channel) && machine.fact("total_l2_chan").is_none() {
+        if pending.iter().any(by_channel) && machine.number(Fact::L2Channels).is_none() {
             let surveyed = program.survey()?;
             ensure!(
                 surveyed.arch() == machine.arch(),
@@ -147,8 +158,9 @@ impl Profile<'_> {
         selectors: &[String],
         tool: &Rocprofv3,
     ) -> Result<Manifest> {
+        let command = self.command_words();
         let subject = Subject {
-            command: self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+            command: StoredCommand::new(&command, self.command_detail),
             checksum: self.command.first().and_then(manifest::checksum),
             filters: self.filters.clone(),
             arch: machine.arch().to_owned(),
@@ -163,15 +175,25 @@ impl Profile<'_> {
                 folder.path.display()
             )
         };
-        let mut manifest = match Manifest::read(&folder.path)? {
-            Some(mut manifest) if manifest.subject == subject && !manifest.passes.is_empty() => {
+        let earlier = Manifest::read(&folder.path)?;
+        let difference = earlier.as_ref().and_then(|it| it.subject.difference(&subject, &command));
+        let mut manifest = match earlier {
+            Some(mut manifest) if difference.is_none() && !manifest.passes.is_empty() => {
+                // Arguments that an earlier run stored go, unless this run asks for them too.
+                if manifest.subject.command.words != subject.command.words {
+                    probe::replace_sysinfo_command(
+                        &folder.path.join(SYSINFO),
+                        &subject.command.words,
+                    )?;
+                }
+                manifest.subject = subject;
                 manifest.select(selectors);
                 manifest
             }
             earlier => {
                 match earlier {
                     Some(manifest) if manifest.has_data() => {
-                        bail!(refuse(&manifest.subject.difference(&subject).unwrap_or_default()))
+                        bail!(refuse(&difference.unwrap_or_default()))
                     }
                     // An idle rank's passes have a header and nothing else.
                     Some(manifest) => manifest.passes.iter().try_for_each(|pass| {
@@ -194,6 +216,34 @@ impl Profile<'_> {
         manifest.write(&folder.path)?;
         config::write_profiling_config(&folder.path, &manifest, self.name())?;
         Ok(manifest)
+    }
+
+    /// Moves away the folders of ranks that only an earlier, larger job had. Only the first rank does, so ranks never race.
+    fn set_aside_higher_ranks(&self, own: &Folder, machine: &Machine) -> Result<()> {
+        let Some(rank @ Rank { index: 0, size }) = self.rank else { return Ok(()) };
+        let pattern = self.destination.pattern(machine, rank, self.command)?;
+        let mut moved = Vec::new();
+        for index in earlier::existing_ranks(&pattern).split_off(&size) {
+            let path = PathBuf::from(pattern.replace(earlier::ANY_RANK, &index.to_string()));
+            let manifest = Manifest::read(&path).ok().flatten();
+            if manifest.is_some_and(|manifest| manifest.subject.ranks > index) {
+                // The lock refuses a folder that the other job is still writing to.
+                let folder = Folder::claim(path)?;
+                moved.push(earlier::set_aside(
+                    earlier::folder_of(&folder.path),
+                    std::slice::from_ref(&folder.path),
+                )?);
+            }
+        }
+        if let Some(first) = moved.first() {
+            let message = format!(
+                "An earlier job had {} more rank(s). Their folders were moved aside, the first to {}; delete them when you like.",
+                moved.len(),
+                first.display()
+            );
+            self.notify(own, &Notice::new(NoticeCode::EarlierResult, message));
+        }
+        Ok(())
     }
 
     /// The ranks of a job must run it equally often, so a pass that any of them lacks is run by all.

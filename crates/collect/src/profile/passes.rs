@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use gfxprof_base::{Drafts, Notice, NoticeCode};
-use gfxprof_metrics::Machine;
 use gfxprof_metrics::plan::Pass;
+use gfxprof_metrics::{Fact, Machine};
 
 use super::folder::Folder;
 use super::manifest::{FinishedPass, Manifest, results_file};
@@ -106,7 +106,7 @@ impl Passes<'_> {
 
     fn run(&mut self, pass: &Pass) -> Result<()> {
         let (tool, scratch) = (&self.program.tool, self.folder.scratch()?);
-        let channels = self.machine.fact("total_l2_chan").unwrap_or_default() as u32;
+        let channels = self.machine.number(Fact::L2Channels).unwrap_or_default() as u32;
         let requests: Vec<String> = pass
             .requests(self.machine.arch(), channels)
             .iter()
@@ -143,7 +143,7 @@ impl Passes<'_> {
                 }
             };
         self.check(&requests, &converted)?;
-        if self.machine.fact("cu_per_gpu").is_none()
+        if self.machine.number(Fact::ComputeUnits).is_none()
             && let Some(gpu) = converted.gpu
         {
             self.machine = machine_of(&gpu)?;

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use gfxprof_base::{Naming, Notice, write_file};
 use gfxprof_metrics::Machine;
+use gfxprof_record::CommandDetail;
 
 use super::filters::Filters;
 use super::folder::{Destination, Folder, SYSINFO};
@@ -16,6 +17,7 @@ use crate::rocprofv3::Rocprofv3;
 pub struct Profile<'a> {
     pub destination: Destination,
     pub command: &'a [OsString],
+    pub command_detail: CommandDetail,
     pub filters: Filters,
     pub arch: Option<&'a str>,
     pub device: u32,
@@ -28,6 +30,11 @@ pub struct Profile<'a> {
 }
 
 impl Profile<'_> {
+    /// The whole command, which is stored only as far as `command_detail` allows.
+    pub(super) fn command_words(&self) -> Vec<String> {
+        self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
     /// `None` for a rank whose folder has no manifest, or cannot be seen from here.
     pub(super) fn other_ranks(&self, machine: &Machine) -> Result<Vec<Option<Manifest>>> {
         let others = self.rank.into_iter().flat_map(|own| {
@@ -60,7 +67,13 @@ impl Profile<'_> {
         let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
         let workload = folder.path.to_string_lossy();
         Ok(write_file(&folder.path.join(SYSINFO), Naming::Update, |out| {
-            probe::write_sysinfo(out, machine, &workload, self.command, version)
+            probe::write_sysinfo(
+                out,
+                machine,
+                &workload,
+                &self.command_detail.words(self.command_words()),
+                version,
+            )
         })?)
     }
 

@@ -1,5 +1,6 @@
 //! Runs a program under the agent, the samplers and, for what those cannot record, rocprofv3.
 
+mod companion;
 mod destination;
 mod domains;
 mod gpus;
@@ -18,11 +19,11 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_import::recording::COMPANION_PREFIX;
-use gfxprof_record::RANK_VARIABLE;
+use gfxprof_record::{CommandDetail, KEEP_COMMAND_VARIABLE, RANK_VARIABLE};
 use gfxprof_sample::Session;
 use tempfile::TempDir;
 
-pub use destination::{Destination, set_aside};
+pub use destination::Destination;
 pub use domains::{Domain, Priority};
 pub use gfxprof_record::Topic;
 pub use gfxprof_sample::FREQUENCIES;
@@ -40,6 +41,7 @@ use route::Route;
 
 pub struct Request<'a> {
     pub command: &'a [OsString],
+    pub command_detail: CommandDetail,
     pub domains: BTreeMap<Domain, Priority>,
     /// `None` leaves the choice to the version of HIP.
     pub collector: Option<Collector>,
@@ -93,15 +95,20 @@ impl Tracer {
         command.args(&request.command[1..]);
         agent::attach(&mut command, &library, folder.path(), &words);
         command.env(RANK_VARIABLE, rank_source(request.rank, &program));
+        match request.command_detail {
+            CommandDetail::Arguments => command.env(KEEP_COMMAND_VARIABLE, "1"),
+            CommandDetail::Program => command.env_remove(KEEP_COMMAND_VARIABLE),
+        };
         let sampling = gfxprof_sample::Options {
             stacks: request.stacks,
             host: request.host,
             device: request.device,
+            command_detail: request.command_detail,
             sysfs: sysfs::root(),
             rank: request.rank.map(|rank| rank.index),
             gpus: if request.device { gpus::to_sample() } else { Vec::new() },
         };
-        let samplers = Session::prepare(sampling, folder.path(), &command);
+        let samplers = Session::prepare(sampling, folder.path(), request.command);
         if samplers.needs_timers() {
             agent::attach_timers(&mut command, folder.path())?;
         }
@@ -135,9 +142,7 @@ impl Tracer {
             );
             notices.push(Notice::new(NoticeCode::RecordingRemoved, message));
         }
-        let has_companion = sysfs::entries(self.folder.path())
-            .iter()
-            .any(|file| file.extension().is_some_and(|extension| extension == "json"));
+        let has_companion = companion::files(self.folder.path()).next().is_some();
         if self.runs_rocprofv3 && !has_companion && !status.success() {
             let message = "rocprofv3 left no records. It writes them only as the program exits, so a crash or a kill loses them.";
             notices.push(Notice::new(NoticeCode::Rocprofv3Silent, message));
@@ -147,6 +152,15 @@ impl Tracer {
 }
 
 impl Recorded {
+    /// rocprofv3 always records the program's arguments, and the folder may outlive us.
+    pub fn remove_arguments(&self) -> Result<()> {
+        companion::files(&self.folder).try_for_each(|file| {
+            companion::blank_arguments(&file).with_context(|| {
+                format!("cannot take the program's arguments out of {}", file.display())
+            })
+        })
+    }
+
     pub fn discard(&self) {
         _ = fs::remove_dir_all(&self.folder);
     }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use gfxprof_counters::job::Job;
-use gfxprof_counters::{OpenOptions, Source, load_panels};
+use gfxprof_engine::counters::{self, Driver, Inputs, OpenOptions, load_panels};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization};
 
-use super::UsageError;
+use super::{RankArgs, SelectionArgs, UsageError};
+use crate::console;
 
 const DEFAULT_ARCH: &str = "gfx942";
 
@@ -29,25 +29,43 @@ pub struct WorkloadArgs {
 }
 
 impl WorkloadArgs {
-    pub fn open(&self, path: &Path) -> Result<Source> {
-        self.open_as(path, false)
-    }
-
-    pub fn open_as(&self, path: &Path, resident: bool) -> Result<Source> {
-        Ok(Source::open(path, &self.options(resident))?)
-    }
-
-    /// `None` unless `path` is a folder of ranks.
-    pub fn job(&self, path: &Path) -> Option<Job> {
-        Job::find(path, &self.options(false))
-    }
-
-    fn options(&self, resident: bool) -> OpenOptions {
+    pub fn options(&self) -> OpenOptions {
         OpenOptions {
             config_dir: self.config_dir.clone(),
             specs_correction: self.specs_correction.clone(),
-            resident,
         }
+    }
+
+    /// Finds what each path holds and pairs it with its filters, so that all are checked before the first is read.
+    pub fn open_all(
+        &self,
+        paths: &[PathBuf],
+        selection: &SelectionArgs,
+        ranks: &RankArgs,
+    ) -> Result<Inputs> {
+        let mut runs = Vec::new();
+        for (index, path) in paths.iter().enumerate() {
+            runs.push((
+                path.clone(),
+                selection.for_input(index, paths.len())?.with_ranks(ranks.filter()),
+            ));
+        }
+        let inputs = Inputs::open(runs, &self.options())?;
+        ranks.require_ranks(inputs.has_job())?;
+        Ok(inputs)
+    }
+
+    /// Does `work` with a progress bar, and then says what became of each job's shards.
+    pub fn drive<T>(
+        ranks: &RankArgs,
+        work: impl FnOnce(&Driver) -> counters::Result<T>,
+    ) -> Result<T> {
+        let (result, outcomes) = console::with_progress(|progress| {
+            let driver = Driver::new(progress, ranks.shards());
+            (work(&driver), driver.into_outcomes())
+        });
+        outcomes.iter().for_each(|outcome| ranks.report(outcome));
+        Ok(result?)
     }
 
     /// The catalogue to use when there is no workload.

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_counters::Request;
-use gfxprof_counters::present::Explanation;
+use gfxprof_engine::counters::present::Explanation;
+use gfxprof_engine::counters::{Input, explain};
 
-use crate::args::{OutputArgs, SelectionArgs, UsageError, WorkloadArgs};
+use crate::args::{OutputArgs, RankArgs, SelectionArgs, UsageError, WorkloadArgs};
 use crate::console;
 
 const EXAMPLES: &str = "\
@@ -22,7 +22,7 @@ pub struct ExplainArgs {
     /// An id, a number such as 16.1.3, or a name; `gfxprof analyze --list-metrics` lists them
     metric: String,
 
-    /// A workload, to show the metric's value and the inputs and passes behind it
+    /// A workload or a folder of ranks, to show the metric's value and the inputs and passes behind it
     #[arg(short, long, value_name = "DIR")]
     path: Option<PathBuf>,
 
@@ -32,6 +32,9 @@ pub struct ExplainArgs {
 
     #[command(flatten)]
     selection: SelectionArgs,
+
+    #[command(flatten)]
+    ranks: RankArgs,
 
     #[command(flatten)]
     workload: WorkloadArgs,
@@ -48,24 +51,19 @@ impl ExplainArgs {
                 self.selection.is_empty(),
                 UsageError("filters need a workload: add -p DIR".into())
             );
+            self.ranks.require_ranks(false)?;
             let catalogue = self.workload.catalogue(self.arch.as_deref())?;
             return output.write(&Explanation::new(&catalogue, &catalogue.find(&self.metric)?));
         };
 
-        let selection = self.selection.for_input(0, 1)?;
-        let source = self.workload.open(path)?;
-        let rows = source.catalogue.find(&self.metric)?;
-        let request = Request {
-            selection,
-            blocks: rows.iter().map(|row| row.metric.id.clone()).collect(),
-            normalization: self.workload.normalization,
-            ..Request::default()
-        };
-        let workload = console::with_progress(|progress| source.read(&request.blocks, progress))?;
-        let analysis = console::with_progress(|progress| workload.analyze(&request, progress))?;
-        console::notices(&analysis.notices);
-        output.write(
-            &Explanation::new(&workload.catalogue, &rows).with_analysis(&analysis, &workload)?,
-        )
+        let selection = self.selection.for_input(0, 1)?.with_ranks(self.ranks.filter());
+        let input = Input::open(path, &self.workload.options())?;
+        self.ranks.require_ranks(input.is_job())?;
+        let explained = WorkloadArgs::drive(&self.ranks, |driver| {
+            explain(input, &self.metric, selection, self.workload.normalization, driver)
+        })?;
+        let Some(explained) = explained else { return Ok(()) };
+        console::notices(&explained.analysis.notices);
+        output.write(&explained.report())
     }
 }

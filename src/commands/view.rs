@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_counters::job::Job;
-use gfxprof_counters::{Analysis, Source};
+use gfxprof_engine::counters::Explorer;
 use gfxprof_model::Selection;
-use gfxprof_web::{Input, Ranks, Site, Start, Subject, TracePages, WorkloadPages};
+use gfxprof_web::{Input, Site, Start, TracePages, WorkloadPages};
 
 use crate::args::{
     Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WindowArgs, WorkloadArgs,
@@ -98,11 +97,6 @@ pub fn save(site: &Site, output: &Output) -> Result<()> {
     output.write_with(|out| page.write(out))
 }
 
-enum Opened {
-    Workload(Box<Source>),
-    Job(Job),
-}
-
 /// All workloads and jobs are one input, so that they can be compared.
 pub fn workload_input(
     paths: &[PathBuf],
@@ -112,51 +106,13 @@ pub fn workload_input(
     start: Start,
 ) -> Result<Input> {
     let start = Start { normalization: workload.normalization, ..start };
-    // Every path and filter is checked before the first is read.
-    let open = |(index, path): (usize, &PathBuf)| {
-        let opened = match workload.job(path) {
-            Some(job) => Opened::Job(job),
-            None => Opened::Workload(workload.open_as(path, true)?.into()),
-        };
-        Ok((opened, selection.for_input(index, paths.len())?))
-    };
-    let opened = paths.iter().enumerate().map(open).collect::<Result<Vec<_>>>()?;
-    ranks.require_ranks(opened.iter().any(|(opened, _)| matches!(opened, Opened::Job(_))))?;
-
-    let mut runs: Vec<(Subject, Selection)> = Vec::new();
-    for (path, (opened, selection)) in paths.iter().zip(opened) {
-        let is_job = matches!(opened, Opened::Job(_));
-        let filters = if is_job { selection.with_ranks(ranks.filter()) } else { selection };
-        let subject = match (paths[..runs.len()].iter().position(|known| known == path), opened) {
-            (Some(earlier), _) => runs[earlier].0.clone(),
-            (_, Opened::Workload(source)) => {
-                let blocks = WorkloadPages::blocks();
-                let read = console::with_progress(|progress| source.read(&blocks, progress))?;
-                Subject::Workload(read.into())
-            }
-            (_, Opened::Job(job)) => {
-                let request = Ranks::request(&filters, &start);
-                let alone = "a page is made by one process; run this without srun or mpirun";
-                let whole = analyze_job(&job, &request, ranks)?.ok_or(UsageError(alone.into()))?;
-                Subject::Job(Ranks::new(job, request, whole).into())
-            }
-        };
-        runs.push((subject, filters));
-    }
+    let inputs = workload.open_all(paths, selection, ranks)?;
+    let runs = WorkloadArgs::drive(ranks, |driver| {
+        Explorer::open_all(inputs, &start.blocks, start.normalization, driver)
+    })?;
+    let alone = "a page is made by one process; run this without srun or mpirun";
+    let runs = runs.ok_or(UsageError(alone.into()))?;
     Ok(WorkloadPages::new(runs, start).into_input(title(paths))?)
-}
-
-/// `None` for a task that only had to do its share.
-pub fn analyze_job(
-    job: &Job,
-    request: &gfxprof_counters::Request,
-    ranks: &RankArgs,
-) -> Result<Option<Analysis>> {
-    let shards = ranks.shards();
-    let (outcome, whole) =
-        console::with_progress(|progress| job.analyze(request, shards.as_ref(), progress))?;
-    ranks.report(&outcome);
-    Ok(whole)
 }
 
 fn title(paths: &[PathBuf]) -> String {

@@ -1,5 +1,6 @@
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -119,4 +120,140 @@ fn a_read_only_folder_works_and_does_not_change() {
     );
     assert_eq!(contents(folder.path()), before);
     std::fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Writes what rocprofv3 would of a machine with an MI300X as GPU 1 and an MI210 as GPU 2.
+/// A launch is its pid, id, GPU, kernel, start and duration.
+fn record(prefix: &Path, launches: &[(u32, u32, u32, &str, u64, u64)]) {
+    const AGENTS: &str = "\
+Node_Id,Logical_Node_Id,Agent_Type,Simd_Count,Wave_Front_Size,Num_Xcc,Cu_Count,Name,Product_Name,Max_Engine_Clk_Fcompute,Device_Id
+0,0,CPU,0,0,1,64,CPU,CPU,0,0
+1,1,GPU,1216,64,8,304,gfx942,AMD Instinct MI300X,2100,29857
+2,2,GPU,416,64,1,104,gfx90a,AMD Instinct MI210,1700,29711
+";
+    let mut text = "Correlation_Id,Dispatch_Id,Agent_Id,Queue_Id,Process_Id,Thread_Id,Grid_Size,Kernel_Id,Kernel_Name,\
+                    Workgroup_Size,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n".to_owned();
+    for (pid, id, gpu, kernel, start, duration) in launches {
+        let end = start + duration;
+        for counter in ["SQ_WAVES,16384", "SQ_ACTIVE_INST_VALU,30000000", "GRBM_GUI_ACTIVE,1360000"]
+        {
+            text += &format!(
+                "{id},{id},Agent {gpu},1,{pid},{pid},1048576,1,\"{kernel}\",256,{counter},{start},{end}\n"
+            );
+        }
+    }
+    std::fs::create_dir_all(prefix.parent().unwrap()).unwrap();
+    for (ending, text) in [("agent_info", AGENTS), ("counter_collection", &text)] {
+        std::fs::write(format!("{}_{ending}.csv", prefix.display()), text).unwrap();
+    }
+}
+
+fn json_in(folder: &Path, arguments: &str) -> Value {
+    run_in(folder, &Vec::from_iter(arguments.split(' ').chain(["-f", "json"]))).json()
+}
+
+/// Gives the recording in `csv` a twin in `db/run.db`.
+fn as_database(folder: &Path) {
+    run_in(folder, &["merge", "-i", "csv", "-d", "db", "-o", "run"]).text();
+}
+
+#[test]
+fn analyze_and_summary_select_the_same_launches_of_two_processes() {
+    let folder = tempfile::tempdir().unwrap();
+    // The warm-up is slow, and in the second process it has the last id.
+    let launches = [
+        (70, 1, 1, "k(float*)", 1000, 900),
+        (80, 3, 1, "k(float*)", 2000, 900),
+        (70, 2, 1, "k(float*)", 3000, 10),
+        (80, 1, 1, "k(float*)", 4000, 20),
+        (70, 3, 1, "k(float*)", 5000, 30),
+        (80, 2, 1, "k(float*)", 6000, 40),
+        (80, 4, 1, "tied_b", 7000, 5),
+        (80, 5, 1, "tied_a", 8000, 5),
+    ];
+    record(&folder.path().join("csv/out"), &launches);
+    as_database(folder.path());
+    for path in ["csv", "db/run.db"] {
+        for (filters, expected) in [
+            ("--iteration >1", json!([["k(float*)", 4, 100]])),
+            ("-k 1", json!([["tied_a", 1, 5]])),
+            ("-k * --dispatch 3-4", json!([["k(float*)", 2, 930], ["tied_b", 1, 5]])),
+        ] {
+            for command in ["analyze -p", "summary -i"] {
+                let report = json_in(folder.path(), &format!("{command} {path} {filters}"));
+                let kernels = report["kernels"].as_array().unwrap().iter();
+                let kernels: Value =
+                    kernels.map(|it| json!([it["name"], it["calls"], it["total_ns"]])).collect();
+                assert_eq!(kernels, expected, "{command} {path} {filters}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_trace_ignores_the_descriptors_suffix_when_it_counts_iterations() {
+    let folder = tempfile::tempdir().unwrap();
+    record(
+        &folder.path().join("csv/out"),
+        &[(70, 1, 1, "k.kd", 1000, 900), (70, 2, 1, "k", 3000, 10)],
+    );
+    for command in ["analyze -p", "summary -i"] {
+        let report = json_in(folder.path(), &format!("{command} csv -k 0 --iteration 2"));
+        assert_eq!(column(&report["kernels"], "total_ns"), [10], "{command}");
+    }
+}
+
+#[test]
+fn each_gpu_has_its_own_facts() {
+    let folder = tempfile::tempdir().unwrap();
+    record(
+        &folder.path().join("csv/out"),
+        &[(70, 1, 2, "on_mi210", 1000, 100_000), (70, 2, 1, "on_mi300x", 200_000, 100_001)],
+    );
+    as_database(folder.path());
+    for path in ["csv", "db/run.db"] {
+        let analyze = |filters: &str| {
+            json_in(
+                folder.path(),
+                &format!("analyze -p {path} -b sol.valu_util --per-kernel{filters}"),
+            )
+        };
+        let utilization = |report: &Value| {
+            let percent = report["metrics"][0]["values"]["Avg"].as_f64().unwrap();
+            format!("{} {percent:.1}", report["arch"].as_str().unwrap())
+        };
+        let [mi300x, mi210, both] = [" --gpu-id 1", " -k on_mi210", ""].map(analyze);
+        assert_eq!(
+            [&mi300x, &mi210, &both].map(utilization),
+            ["gfx942 58.0", "gfx90a 21.2", "gfx942 58.0"]
+        );
+        assert!(!mi300x["notices"].to_string().contains("unlike-gpus"));
+        let notices = both["notices"].to_string();
+        assert!(
+            notices.contains("leave out GPU 2, MI210") && notices.contains("--gpu-id"),
+            "{notices}"
+        );
+        assert_eq!(
+            (&both["dispatches"], &both["metrics"][0]["marks"]),
+            (&json!(2), &json!(["partial"]))
+        );
+        let own = [mi300x, mi210].map(|report| report["kernels"][0]["compute_percent"].clone());
+        assert_eq!(column(&both["kernels"], "compute_percent"), own);
+        assert_eq!(both["kernels"][1]["metrics"][0]["values"]["Avg"], Value::Null);
+
+        let explained =
+            json_in(folder.path(), &format!("explain sol.valu_util -p {path} --gpu-id 1"));
+        assert_eq!(explained["arch"], "gfx942");
+    }
+}
+
+#[test]
+fn a_job_of_unlike_gpus_gives_the_metrics_of_the_selected_one() {
+    let folder = tempfile::tempdir().unwrap();
+    for (rank, gpu) in [(0, 2), (1, 2), (2, 1)] {
+        record(&folder.path().join(format!("job/{rank}/out")), &[(70, 1, gpu, "k", 1000, 100_000)]);
+    }
+    let report = json_in(folder.path(), "analyze -p job -b sol.valu_util --gpu-id 1");
+    let percent = report["metrics"][0]["values"]["Avg"].as_f64().unwrap();
+    assert_eq!((&report["arch"], percent.round()), (&json!("gfx942"), 58.0));
 }

@@ -247,3 +247,30 @@ fn every_format_and_a_comparison_take_a_job() {
     assert!(folder.path().join("table/rank=1/dispatches.parquet").is_file());
     assert!(analyze(&folder, "-p job -f parquet -o table").failure(1).contains("exists already"));
 }
+
+#[test]
+fn an_id_need_only_exist_on_some_rank() {
+    let folder = job(2);
+    Spec { dispatches: 20, ..Spec::default() }.write(&folder.path().join("job/2")).unwrap();
+    let report = analyze(&folder, "-p job -f json -b 0 -d 1 15").json();
+    assert_eq!(column(&report["ranks"], "dispatches"), json!([1, 1, 2]));
+    assert!(analyze(&folder, "-p job -d 1 99").failure(1).contains("there is no dispatch 99"));
+}
+
+#[test]
+fn explain_sums_the_inputs_of_all_ranks() {
+    let folder = job(2);
+    let explain = |path: &str| {
+        let arguments = format!("explain sol.valu_util -f json -p {path}");
+        run_in(folder.path(), &Vec::from_iter(arguments.split(' '))).json()["metrics"][0].take()
+    };
+    let [job, first, second] = ["job", "job/0", "job --rank 1"].map(explain);
+    let total = |metric: &Value, name: &str| {
+        let mut inputs = metric["inputs"].as_array().unwrap().iter();
+        inputs.find(|input| input["name"] == name).unwrap()["total"].as_f64().unwrap()
+    };
+    let counter = "SQ_ACTIVE_INST_VALU";
+    assert_eq!(total(&job, counter), total(&first, counter) + total(&second, counter));
+    assert_eq!(total(&job, "$cu_per_gpu"), 304.0);
+    assert_eq!(job["rows"], analyze(&folder, "-p job -f json -b sol.valu_util").json()["metrics"]);
+}

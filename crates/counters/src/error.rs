@@ -12,6 +12,9 @@ pub enum Error {
     Choice(#[from] ChoiceError),
     #[error(transparent)]
     Select(#[from] SelectError),
+    /// Says which of several inputs an error is about.
+    #[error("{}: {cause}", .path.display())]
+    OfInput { path: std::path::PathBuf, cause: Box<Error> },
     /// No rank of a job could be used.
     #[error("{0}")]
     Ranks(String),

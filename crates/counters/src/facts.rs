@@ -4,43 +4,66 @@ use std::path::Path;
 
 use gfxprof_base::{InputError, Notice, NoticeCode};
 use gfxprof_csv::{SmallRow, SmallTable};
-use gfxprof_metrics::Machine;
-
-type Fields = Vec<(String, String)>;
+use gfxprof_import::counters::Fields;
+use gfxprof_metrics::{Fact, Machine};
 
 /// Devices whose measured memory bandwidths are further apart than this are not alike.
 const LIKE_DEVICES: f64 = 0.1;
 
-/// The GPU of the first dispatch.
+/// Where the GPUs are described.
 pub(crate) enum AgentFacts<'a> {
-    /// An `agent_info.csv`, and the dispatch's `Agent_Id`.
+    /// An `agent_info.csv`, and the first dispatch's `Agent_Id`.
     Listed(&'a Path, Option<u64>),
-    /// From a database.
-    Known(Fields),
+    /// From a database: the first dispatch's GPU, and all GPUs.
+    Known(u64, Vec<(u64, Fields)>),
 }
 
-/// `corrections` is the text of `--specs-correction`.
-pub(crate) fn read_machine(
+/// GPUs that are alike.
+#[derive(Clone)]
+pub(crate) struct GpuFacts {
+    /// As dispatches number them.
+    pub ids: Vec<u64>,
+    pub machine: Machine,
+    pub notices: Vec<Notice>,
+}
+
+/// Each kind of GPU, with the ids of those that are of it.
+type Kinds = Vec<(Vec<u64>, Fields)>;
+
+/// The first is that of the first dispatch, and stands for any GPU that is not listed. `corrections` is the text of `--specs-correction`.
+pub(crate) fn read_machines(
     sysinfo: Option<&Path>,
-    agent: Option<AgentFacts>,
+    agents: Option<AgentFacts>,
     roofline: Option<&Path>,
     corrections: Option<&str>,
-) -> Result<(Machine, Vec<Notice>), crate::Error> {
+) -> Result<Vec<GpuFacts>, crate::Error> {
     let mut notices = Vec::new();
-    let fields = match (sysinfo, agent) {
-        (Some(path), _) => read_sysinfo(path)?,
-        (None, Some(AgentFacts::Known(fields))) => fields,
-        (None, Some(AgentFacts::Listed(path, agent))) => read_agent(path, agent, &mut notices)?,
-        (None, None) => Fields::new(),
+    let listed = match agents {
+        Some(AgentFacts::Known(first, gpus)) => Ok(group_alike(first, gpus)),
+        Some(AgentFacts::Listed(path, first)) => read_agents(path, first, &mut notices),
+        None => Ok(vec![Default::default()]),
     };
-    let (mut machine, about_facts) = Machine::from_fields(fields, corrections)?;
-    notices.extend(about_facts);
-    if machine.arch().is_empty() {
-        let message = "No sysinfo.csv or agent_info.csv says which GPU this ran on. \
-                       Name it with --specs-correction, as in \"gpu_arch:gfx942,gpu_model:MI300X,compute_partition:SPX\".";
-        notices.push(Notice::new(NoticeCode::MachineUnknown, message));
+    let (kinds, benchmarked) = match sysinfo {
+        Some(path) => {
+            // The list only adds other GPUs to what sysinfo.csv says, so its faults do not matter.
+            notices.clear();
+            with_sysinfo(listed.unwrap_or_default(), read_sysinfo(path)?)?
+        }
+        None => (listed?, 0),
+    };
+    let mut all = Vec::new();
+    for (ids, fields) in kinds {
+        let (machine, about_facts) = Machine::from_fields(fields, corrections)?;
+        let mut notices = [std::mem::take(&mut notices), about_facts].concat();
+        if machine.arch().is_empty() {
+            let message = "No sysinfo.csv or agent_info.csv says which GPU this ran on. \
+                           Name it with --specs-correction, as in \"gpu_arch:gfx942,gpu_model:MI300X,compute_partition:SPX\".";
+            notices.push(Notice::new(NoticeCode::MachineUnknown, message));
+        }
+        all.push(GpuFacts { ids, machine, notices });
     }
-    match roofline.map(|path| read_ceilings(path, &mut notices)) {
+    let GpuFacts { machine, notices, .. } = &mut all[benchmarked];
+    match roofline.map(|path| read_ceilings(path, notices)) {
         Some(Ok(ceilings)) => machine.set_ceilings(ceilings),
         Some(Err(error)) => notices.push(Notice::new(
             NoticeCode::RooflineUnreadable,
@@ -48,7 +71,45 @@ pub(crate) fn read_machine(
         )),
         None => {}
     }
-    Ok((machine, notices))
+    Ok(all)
+}
+
+/// The kind of GPU `first` comes first.
+fn group_alike(first: u64, mut gpus: Vec<(u64, Fields)>) -> Kinds {
+    gpus.sort_by_key(|&(id, _)| id != first);
+    let mut kinds = Kinds::new();
+    for (id, fields) in gpus {
+        match kinds.iter_mut().find(|(_, known)| *known == fields) {
+            Some((ids, _)) => ids.push(id),
+            None => kinds.push((vec![id], fields)),
+        }
+    }
+    kinds
+}
+
+/// `sysinfo.csv` describes one GPU, and knows more of it than the list does. Also returns which kind that is.
+fn with_sysinfo(listed: Kinds, sysinfo: Fields) -> Result<(Kinds, usize), crate::Error> {
+    if listed.len() < 2 {
+        return Ok((vec![(Vec::new(), sysinfo)], 0));
+    }
+    let chip = |fields: &Fields| {
+        Machine::from_fields(fields.clone(), None)
+            .map(|(machine, _)| (machine.arch().to_owned(), machine.number(Fact::ComputeUnits)))
+    };
+    let (described, mut kinds, mut place) = (chip(&sysinfo)?, Kinds::new(), None::<usize>);
+    for (ids, fields) in listed {
+        match (chip(&fields)? == described, place) {
+            (true, Some(place)) => kinds[place].0.extend(ids),
+            (true, None) => {
+                place = Some(kinds.len());
+                kinds.push((ids, fields));
+            }
+            (false, _) => kinds.push((ids, fields)),
+        }
+    }
+    let place = place.unwrap_or(0);
+    kinds[place].1 = sysinfo;
+    Ok((kinds, place))
 }
 
 fn cells<'a>(table: &'a SmallTable, row: &'a SmallRow) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -61,11 +122,11 @@ fn read_sysinfo(path: &Path) -> Result<Fields, InputError> {
     names.map(|(column, name)| Ok((name.clone(), table.plain(row, column)?))).collect()
 }
 
-fn read_agent(
+fn read_agents(
     path: &Path,
     agent: Option<u64>,
     notices: &mut Vec<Notice>,
-) -> Result<Fields, InputError> {
+) -> Result<Kinds, InputError> {
     let table = SmallTable::read(path, &["Agent_Type"])?;
     let cell =
         |row: &'_ SmallRow, name| Some(row.cells.get(table.column(name)?)?.trim().to_owned());
@@ -75,23 +136,26 @@ fn read_agent(
         .filter(|row| cell(row, "Agent_Type").is_some_and(|kind| kind.eq_ignore_ascii_case("GPU")))
         .collect();
     let first = gpus.first().ok_or_else(|| InputError::new(path, "no agent is a GPU"))?;
-    let fields = |row| Machine::agent_fields(cells(&table, row));
+    let fields = |row: &SmallRow| Machine::agent_fields(cells(&table, row));
 
     // Dispatches carry the logical id unless rocprofv3 was asked for absolute ones.
-    let named = agent.and_then(|agent| {
-        let has_id = |row, column| cell(row, column).and_then(|id| id.parse().ok()) == Some(agent);
-        ["Logical_Node_Id", "Node_Id"]
-            .into_iter()
-            .find_map(|column| gpus.iter().find(|row| has_id(row, column)))
-    });
-    if named.is_none() && gpus.iter().any(|row| fields(row) != fields(first)) {
+    for column in ["Logical_Node_Id", "Node_Id"] {
+        let numbered = |row: &&SmallRow| Some((cell(row, column)?.parse().ok()?, fields(row)));
+        let numbered: Vec<(u64, Fields)> = gpus.iter().filter_map(numbered).collect();
+        if let Some(agent) = agent
+            && numbered.iter().any(|&(id, _)| id == agent)
+        {
+            return Ok(group_alike(agent, numbered));
+        }
+    }
+    if gpus.iter().any(|row| fields(row) != fields(first)) {
         let message = format!(
             "{} lists unlike GPUs and the dispatches name none of them. Using the first.",
             path.display()
         );
         notices.push(Notice::new(NoticeCode::MachineAmbiguous, message));
     }
-    Ok(fields(named.unwrap_or(first)))
+    Ok(vec![(Vec::new(), fields(first))])
 }
 
 /// Rows are numbered by HIP's device index, which nothing ties to a dispatch's agent, so the first row stands for all.
@@ -145,13 +209,14 @@ mod tests {
             ["sysinfo.csv", "agent_info.csv", "roofline.csv"].map(|name| folder.path().join(name));
         paths.iter().zip(texts).for_each(|(path, text)| std::fs::write(path, text).unwrap());
         let given = |index: usize| (!texts[index].is_empty()).then_some(paths[index].as_path());
-        let (machine, notices) = read_machine(
+        let GpuFacts { machine, notices, .. } = read_machines(
             given(0),
             given(1).map(|path| AgentFacts::Listed(path, agent)),
             given(2),
             None,
         )
-        .map_err(|error| error.to_string())?;
+        .map_err(|error| error.to_string())?
+        .remove(0);
         Ok((machine, notices.iter().map(|notice| notice.code).collect()))
     }
 

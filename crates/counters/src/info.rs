@@ -14,6 +14,8 @@ pub struct WorkloadInfo {
     /// The GPU that the metrics are about.
     pub machine: Machine,
     pub catalogue: Arc<Catalogue>,
+    /// Whether another selection could be about another GPU.
+    pub has_unlike_gpus: bool,
     /// All kernels, selected or not, by total time.
     pub kernels: Arc<[KernelName]>,
     pub passes: Vec<PassInfo>,

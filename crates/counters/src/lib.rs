@@ -5,8 +5,10 @@
 mod analysis;
 pub mod compare;
 mod diagnosis;
+mod dispatch;
 mod error;
 mod facts;
+mod gpu;
 mod info;
 pub mod job;
 mod panels;
@@ -20,8 +22,9 @@ pub use diagnosis::{
     Ceiling, DataType, Diagnosis, KernelRoofline, Level, Limiter, Origin, Point, Roofline,
     Utilization, Verdict,
 };
+pub use dispatch::Dispatch;
 pub use error::{Error, Result};
 pub use info::{PassInfo, WorkloadInfo};
 pub use panels::load_panels;
 pub use source::{OpenOptions, Source};
-pub use workload::{Dispatch, Workload};
+pub use workload::Workload;

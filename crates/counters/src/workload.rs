@@ -1,69 +1,53 @@
 //! A workload that has been read: its kernels, dispatches and passes.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use gfxprof_base::{Notice, NoticeCode, Spill};
-use gfxprof_import::counters::{Launch, Pass, Reader, Shape, Unmatched, match_launches};
+use gfxprof_import::counters::{Launch, Matched, Pass, Reader, Shape, Unmatched, match_launches};
 use gfxprof_metrics::eval::{Available, CounterId};
-use gfxprof_metrics::{Block, Catalogue, Machine, Metric, Table, block};
-use gfxprof_model::{KernelName, symbol_stem};
+use gfxprof_metrics::{Block, Metric, Table, block};
+use gfxprof_model::{DispatchId, KernelName, KernelTotal, kernel_order};
 
-use crate::{PassInfo, Source, WorkloadInfo};
+use crate::gpu::GpuKind;
+use crate::{Dispatch, PassInfo, WorkloadInfo};
 
+/// The counters of one rank.
 pub struct Workload {
     pub path: PathBuf,
-    pub machine: Machine,
-    pub catalogue: Arc<Catalogue>,
-    /// By rank: total time over the whole workload, longest first.
+    pub rank: u32,
+    /// By total time over the whole workload, longest first.
     pub kernels: Arc<[KernelName]>,
     pub passes: Vec<Pass>,
-    pub notices: Vec<Notice>,
+    pub(crate) notices: Vec<Notice>,
+    /// The first also stands for the GPUs that none of them lists.
+    pub(crate) gpus: Vec<GpuKind>,
     pub(crate) dispatches: Vec<Launch>,
-    /// Their `kernel` is its rank.
+    /// By dispatch.
+    iterations: Vec<u32>,
+    /// Their `kernel` indexes `kernels`.
     pub(crate) shapes: Vec<Shape>,
     pub(crate) available: Available,
     /// By pass, table and column.
     pub(crate) counter_ids: Vec<Vec<Vec<CounterId>>>,
     pub(crate) spill: Spill,
-    pub(crate) measures: Vec<Arc<Metric>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Dispatch {
-    /// The rank of the job that launched it.
-    pub job_rank: Option<u32>,
-    /// As in the file.
-    pub id: u64,
-    /// Its kernel's rank.
-    pub kernel: usize,
-    pub gpu: u64,
-    /// Counts its kernel's launches from 1.
-    pub iteration: u32,
-    /// In the first pass that has it; 0 if unknown.
-    pub start_ns: u64,
-    pub duration_ns: Option<f64>,
 }
 
 impl Workload {
     pub(crate) fn new(
-        source: Source,
+        path: PathBuf,
+        gpus: Vec<GpuKind>,
+        mut notices: Vec<Notice>,
         reader: Reader,
         passes: Vec<Unmatched>,
-        show_raw_counters: bool,
     ) -> io::Result<Self> {
-        let Source { path, machine, mut catalogue, mut notices, measures, .. } = source;
         let mut shapes = reader.names.shapes();
-        let (mut dispatches, passes) = match_launches(passes, &shapes, &mut notices)?;
-        let kernels = rank_kernels(reader.names.into_kernels(), &mut shapes, &dispatches);
-        let mut launches = vec![0; kernels.len()];
-        for dispatch in &mut dispatches {
-            let launches = &mut launches[shapes[dispatch.shape as usize].kernel as usize];
-            *launches += 1;
-            dispatch.iteration = *launches;
-        }
+        let Matched { dispatches, iterations, passes } =
+            match_launches(passes, &shapes, &mut notices)?;
+        let kernels = order_kernels(reader.names.into_kernels(), &mut shapes, &dispatches).into();
 
         let untimed = dispatches.iter().filter(|dispatch| dispatch.duration.is_nan()).count();
         if untimed > 0 {
@@ -88,34 +72,36 @@ impl Workload {
                     .collect()
             })
             .collect();
-        if show_raw_counters {
-            catalogue.blocks.push(raw_counters(available.names()));
-        }
         let spill = reader.spill.into_inner().unwrap();
         Ok(Self {
             path,
-            machine,
-            catalogue: catalogue.into(),
-            kernels: kernels.into(),
+            rank: 0,
+            kernels,
             passes,
             notices,
+            gpus,
             dispatches,
-
+            iterations,
             shapes,
             available,
             counter_ids,
             spill,
-            measures,
         })
     }
 
+    /// Gives each catalogue a block with a row for each counter.
+    pub(crate) fn add_raw_counters(&mut self) {
+        for gpu in &mut self.gpus {
+            Arc::make_mut(&mut gpu.catalogue).blocks.push(raw_counters(self.available.names()));
+        }
+    }
+
     /// Takes the kernels of the job that this is a rank of, so that a kernel has one number everywhere.
-    pub(crate) fn number_kernels_as(&mut self, job: &[KernelName]) {
+    pub fn number_kernels_as(&mut self, job: &[KernelName]) {
         let mut kernels = job.to_vec();
-        let places: HashMap<&str, u32> =
-            job.iter().map(|name| symbol_stem(&name.recorded)).zip(0..).collect();
+        let places: HashMap<&str, u32> = job.iter().map(KernelName::identity).zip(0..).collect();
         let place = |name: &KernelName| {
-            places.get(symbol_stem(&name.recorded)).copied().unwrap_or_else(|| {
+            places.get(name.identity()).copied().unwrap_or_else(|| {
                 kernels.push(name.clone());
                 kernels.len() as u32 - 1
             })
@@ -125,12 +111,18 @@ impl Workload {
         self.kernels = kernels.into();
     }
 
-    pub fn info(&self) -> WorkloadInfo {
+    /// Describes it with the GPU that the metrics of `selected` are about.
+    pub fn info(&self, selected: &[u32]) -> WorkloadInfo {
+        self.info_with(self.main_gpu(selected))
+    }
+
+    pub(crate) fn info_with(&self, gpu: usize) -> WorkloadInfo {
         let pass = |pass: &Pass| PassInfo { name: pass.name.clone(), launches: pass.launches };
         WorkloadInfo {
             path: self.path.clone(),
-            machine: self.machine.clone(),
-            catalogue: self.catalogue.clone(),
+            machine: self.gpus[gpu].machine.clone(),
+            catalogue: self.gpus[gpu].catalogue.clone(),
+            has_unlike_gpus: self.has_unlike_gpus(),
             kernels: self.kernels.clone(),
             passes: self.passes.iter().map(pass).collect(),
             dispatches: self.dispatches.len(),
@@ -141,39 +133,80 @@ impl Workload {
         self.dispatches.len()
     }
 
+    #[inline]
     pub fn dispatch(&self, index: u32) -> Dispatch {
         let launch = &self.dispatches[index as usize];
         let shape = &self.shapes[launch.shape as usize];
         Dispatch {
-            job_rank: None,
-            id: launch.id,
+            identity: DispatchId { rank: self.rank, process: launch.process, id: launch.id },
             kernel: shape.kernel as usize,
             gpu: shape.gpu,
-            iteration: launch.iteration,
+            iteration: self.iterations[index as usize],
             start_ns: launch.start,
             duration_ns: Some(launch.duration).filter(|duration| !duration.is_nan()),
         }
     }
+
+    /// By kernel.
+    pub(crate) fn kernel_totals(&self) -> Vec<KernelTotal> {
+        kernel_totals(self.kernels.len(), &self.shapes, &self.dispatches)
+    }
+
+    pub fn has_unlike_gpus(&self) -> bool {
+        self.gpus.len() > 1
+    }
+
+    /// The kind of GPU that a dispatch ran on, as an index into `gpus`.
+    pub(crate) fn gpu_of(&self, index: u32) -> usize {
+        let id = self.dispatch(index).gpu;
+        self.gpus.iter().position(|gpu| gpu.ids.contains(&id)).unwrap_or(0)
+    }
+
+    /// The kind of GPU on which `selected` took the most time, or else has the most dispatches.
+    pub(crate) fn main_gpu(&self, selected: &[u32]) -> usize {
+        if !self.has_unlike_gpus() {
+            return 0;
+        }
+        let mut totals = vec![KernelTotal::default(); self.gpus.len()];
+        for &index in selected {
+            totals[self.gpu_of(index)]
+                .add(KernelTotal::of_launch(self.dispatches[index as usize].duration));
+        }
+        (0..totals.len()).rev().max_by_key(|&gpu| totals[gpu]).unwrap_or(0)
+    }
+
+    /// Those of `selected` that ran on one kind of GPU.
+    pub(crate) fn on_gpu<'a>(&self, gpu: usize, selected: &'a [u32]) -> Cow<'a, [u32]> {
+        if !self.has_unlike_gpus() {
+            return selected.into();
+        }
+        selected.iter().copied().filter(|&index| self.gpu_of(index) == gpu).collect()
+    }
 }
 
-/// Orders the kernels that have dispatches by time, then calls, then first launch, and renumbers the shapes' kernels to match.
-fn rank_kernels(
+fn kernel_totals(kernels: usize, shapes: &[Shape], dispatches: &[Launch]) -> Vec<KernelTotal> {
+    let mut totals = vec![KernelTotal::default(); kernels];
+    for dispatch in dispatches {
+        totals[shapes[dispatch.shape as usize].kernel as usize]
+            .add(KernelTotal::of_launch(dispatch.duration));
+    }
+    totals
+}
+
+/// Puts the kernels that have dispatches in order, and renumbers the shapes' kernels to match.
+fn order_kernels(
     mut names: Vec<String>,
     shapes: &mut [Shape],
     dispatches: &[Launch],
 ) -> Vec<KernelName> {
-    let (mut totals, mut order) = (vec![(0.0, 0usize); names.len()], Vec::new());
-    for dispatch in dispatches {
-        let kernel = shapes[dispatch.shape as usize].kernel as usize;
-        order.extend((totals[kernel].1 == 0).then_some(kernel));
-        totals[kernel] = (totals[kernel].0 + dispatch.duration.max(0.0), totals[kernel].1 + 1);
-    }
+    let totals = kernel_totals(names.len(), shapes, dispatches);
+    let mut order = Vec::from_iter((0..names.len()).filter(|&kernel| totals[kernel].calls > 0));
     order.sort_by(|&left, &right| {
-        f64::total_cmp(&totals[right].0, &totals[left].0).then(totals[right].1.cmp(&totals[left].1))
+        kernel_order((&names[left], totals[left]), (&names[right], totals[right]))
     });
-    let mut rank_of = vec![0; names.len()];
-    (0..).zip(&order).for_each(|(rank, &kernel)| rank_of[kernel] = rank);
-    shapes.iter_mut().for_each(|shape| shape.kernel = rank_of[shape.kernel as usize]);
+    let mut numbers = vec![0; names.len()];
+    (0..).zip(&order).for_each(|(number, &kernel)| numbers[kernel] = number);
+    shapes.iter_mut().for_each(|shape| shape.kernel = numbers[shape.kernel as usize]);
     KernelName::for_all(order.iter().map(|&kernel| std::mem::take(&mut names[kernel])).collect())
 }
 

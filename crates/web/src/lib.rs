@@ -18,4 +18,4 @@ use recent::Recent;
 pub use server::Server;
 pub use site::{Input, SavedPage, Site};
 pub use trace::TracePages;
-pub use workload::{Ranks, Start, Subject, WorkloadPages};
+pub use workload::{Start, WorkloadPages};

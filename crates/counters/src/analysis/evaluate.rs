@@ -48,7 +48,9 @@ impl Workload {
         let task_size =
             (count / 64).clamp(4 * BLOCK_ROWS, 32 * BLOCK_ROWS).next_multiple_of(BLOCK_ROWS);
         let mut tasks = groups.iter().enumerate().flat_map(|(group, all)| {
-            all.chunks(task_size).zip(1..).map(move |(dispatches, number)| Task {
+            // A group without dispatches still has a result.
+            let none = all.is_empty().then_some(*all);
+            all.chunks(task_size).chain(none).zip(1..).map(move |(dispatches, number)| Task {
                 group,
                 dispatches,
                 is_last: number * task_size >= all.len(),

@@ -8,6 +8,7 @@ use gfxprof_metrics::formula::parse;
 use gfxprof_metrics::{Cell, Metric, Normalization, Row};
 
 use super::{MetricValues, rows};
+use crate::gpu::GpuKind;
 use crate::{Result, Workload};
 
 /// Neighbouring dispatches of a selection, and a metric over them.
@@ -25,7 +26,7 @@ pub fn duration_row() -> Row {
     let metric = Metric {
         id: "duration".into(),
         name: "Launch time".into(),
-        unit: "ns".into(),
+        unit: gfxprof_metrics::Unit::nanoseconds(),
         about: "The time from a dispatch's start to its end on the GPU.".into(),
         formula: parsed("$duration"),
         cells: cells
@@ -45,11 +46,15 @@ impl Workload {
         normalization: Normalization,
         spread: bool,
     ) -> Result<Vec<MetricValues>> {
-        let facts = |name: &str| self.machine.fact(name);
-        let mut compiler = Compiler::new(&self.catalogue, &facts, normalization, &self.available)
-            .with_spread(spread);
+        let gpu = self.main_gpu(selected);
+        let GpuKind { machine, catalogue, .. } = &self.gpus[gpu];
+        let facts = |name: &str| machine.fact(name);
+        let mut compiler =
+            Compiler::new(catalogue, &facts, normalization, &self.available).with_spread(spread);
         let rows = rows::compile(&mut compiler, rows, normalization);
-        let totals = self.evaluate(&compiler.finish(), selected, &Progress::default())?.totals;
+        let totals = self
+            .evaluate(&compiler.finish(), &self.on_gpu(gpu, selected), &Progress::default())?
+            .totals;
         Ok(rows.iter().map(|row| row.values(&totals, selected.len())).collect())
     }
 
@@ -62,20 +67,30 @@ impl Workload {
         normalization: Normalization,
         limit: usize,
     ) -> Result<Vec<Stretch<'a>>> {
-        let facts = |name: &str| self.machine.fact(name);
-        let mut compiler = Compiler::new(&self.catalogue, &facts, normalization, &self.available);
+        let gpu = self.main_gpu(selected);
+        let GpuKind { machine, catalogue, .. } = &self.gpus[gpu];
+        let facts = |name: &str| machine.fact(name);
+        let mut compiler = Compiler::new(catalogue, &facts, normalization, &self.available);
         let row = rows::compile_one(&mut compiler, row, channel, normalization);
         let parts: Vec<&[u32]> =
             selected.chunks(selected.len().div_ceil(limit.max(1)).max(1)).collect();
+        let measured = Vec::from_iter(parts.iter().map(|part| self.on_gpu(gpu, part)));
+        let measured = Vec::from_iter(measured.iter().map(AsRef::as_ref));
         let read = |part: usize, totals: &Totals| Stretch {
             dispatches: parts[part],
             values: row.values(totals, parts[part].len()),
         };
         let mut stretches = Vec::new();
-        self.evaluate_groups(&compiler.finish(), &parts, &Progress::default(), read, |stretch| {
-            stretches.push(stretch);
-            Ok(())
-        })?;
+        self.evaluate_groups(
+            &compiler.finish(),
+            &measured,
+            &Progress::default(),
+            read,
+            |stretch| {
+                stretches.push(stretch);
+                Ok(())
+            },
+        )?;
         Ok(stretches)
     }
 }

@@ -8,10 +8,13 @@ use gfxprof_metrics::{Metric, Normalization};
 
 use super::MetricRow;
 use super::gather::{Buffers, Gatherer};
+use crate::gpu::GpuKind;
 use crate::{Dispatch, Result, Workload};
 
 impl Workload {
     /// Gives `take` each selected dispatch, with the main value of each of `rows` for that dispatch alone.
+    ///
+    /// As in an analysis, only the dispatches on the kind of GPU with the most time have values.
     pub fn each_dispatch(
         &self,
         selected: &[u32],
@@ -19,8 +22,10 @@ impl Workload {
         normalization: Normalization,
         mut take: impl FnMut(Dispatch, &[Option<f64>]) -> io::Result<()> + Send,
     ) -> Result<()> {
-        let facts = |name: &str| self.machine.fact(name);
-        let mut compiler = Compiler::new(&self.catalogue, &facts, normalization, &self.available);
+        let gpu = self.main_gpu(selected);
+        let GpuKind { machine, catalogue, .. } = &self.gpus[gpu];
+        let facts = |name: &str| machine.fact(name);
+        let mut compiler = Compiler::new(catalogue, &facts, normalization, &self.available);
         let main_value = |&MetricRow { ref metric, channel, .. }| {
             let main =
                 Metric { cells: metric.cells[..1].to_vec(), peak: None, ..Metric::clone(metric) };
@@ -37,8 +42,12 @@ impl Workload {
                 gatherer.fill(block, registers, buffers)?;
                 program.run_apart(registers, block.len(), each);
                 let mut values = Vec::with_capacity(block.len() * scalars.len());
-                for totals in each {
-                    values.extend(scalars.iter().map(|scalar| scalar.value(totals).ok()));
+                for (totals, &index) in each.iter().zip(block) {
+                    if self.gpu_of(index) == gpu {
+                        values.extend(scalars.iter().map(|scalar| scalar.value(totals).ok()));
+                    } else {
+                        values.resize(values.len() + scalars.len(), None);
+                    }
                 }
                 Ok((block, values))
             },

@@ -70,7 +70,7 @@ pub(super) fn compile_one(
         metric: metric.clone(),
         id: channel.map_or_else(|| metric.id.clone(), |channel| format!("{}.{channel}", metric.id)),
         name: channel.map_or_else(|| metric.name.clone(), |channel| channel.to_string()),
-        unit: normalization.fill_unit(&metric.unit),
+        unit: metric.unit.under(normalization).into(),
         block: *block,
         table: *table,
         table_number: format!("{block}.{table}"),
@@ -118,7 +118,7 @@ impl CompiledRow {
             .clone()
             .and_then(Result::ok)
             .filter(|&peak| peak > 0.0)
-            .or(metric.unit.starts_with("Percent").then_some(100.0));
+            .or(metric.unit.is_percent().then_some(100.0));
         let differs = |raw: &Option<f64>| match (raw, &main) {
             (Some(raw), Ok(main)) => (raw - main).abs() > ROUNDING * main.abs(),
             (raw, _) => raw.is_some(),

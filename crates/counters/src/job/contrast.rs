@@ -1,12 +1,12 @@
 //! What sets a slow rank apart. The slowest few and a few typical ones are read again, so nothing is kept for every rank.
 
-use gfxprof_base::{Notice, NoticeCode, Progress};
+use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_import::counters::median;
-use gfxprof_metrics::{Normalization, Row, block};
+use gfxprof_metrics::{Normalization, Quantity, Row, block};
 use gfxprof_model::{KernelName, Selection, Spread, is_communication};
-use serde::Serialize;
 
-use super::{Job, JobAnalysis, RankStats};
+use super::ranks::Job;
+use super::result::{JobAnalysis, KernelContrast, MetricContrast, RankStats, Straggler};
 use crate::{KernelStats, MetricValues, Result, Workload};
 
 const EXPLAINED_RANKS: usize = 5;
@@ -20,40 +20,6 @@ const LEAST_CHANGE: f64 = 0.1;
 const LEAST_PERCENTAGE_POINTS: f64 = 2.0;
 /// These repeat other blocks' rows.
 const REPEATING_BLOCKS: [u32; 2] = [block::MEMORY_CHART, block::ROOFLINE];
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Straggler {
-    pub rank: u32,
-    pub path: String,
-    pub host: Option<String>,
-    /// Beyond the median rank's time.
-    pub excess_ns: f64,
-    /// The typical ranks that it is set against. Only the slowest few stragglers have them.
-    pub peers: Vec<u32>,
-    pub kernels: Vec<KernelContrast>,
-}
-
-/// Here and below, the peers' figure is their median.
-#[derive(Clone, Debug, Serialize)]
-pub struct KernelContrast {
-    pub name: String,
-    pub short_name: String,
-    pub calls: usize,
-    pub peer_calls: f64,
-    pub total_ns: f64,
-    pub peer_total_ns: f64,
-    /// For one launch, the most different first.
-    pub metrics: Vec<MetricContrast>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct MetricContrast {
-    pub id: String,
-    pub name: String,
-    pub unit: String,
-    pub value: f64,
-    pub peer_value: f64,
-}
 
 /// A rank's selected kernels, and the dispatches of each.
 struct Side {
@@ -70,7 +36,11 @@ impl Side {
     fn metrics(&self, kernel: usize) -> Result<Option<Vec<MetricValues>>> {
         let Some(place) = self.place(kernel) else { return Ok(None) };
         let telling = |row: &Row| !row.per_channel && !REPEATING_BLOCKS.contains(&row.block);
-        let rows: Vec<Row> = self.workload.catalogue.rows().filter(telling).collect();
+        let rows: Vec<Row> = self.workload.gpus[self.workload.main_gpu(&self.groups[place])]
+            .catalogue
+            .rows()
+            .filter(telling)
+            .collect();
         self.workload.metrics(&self.groups[place], &rows, Normalization::default(), false).map(Some)
     }
 }
@@ -110,8 +80,8 @@ impl Job {
             return None;
         }
         let side = |rank: u32| -> Result<Side> {
-            let workload = self.rank(rank, names, &[], false, &Progress::default())?;
-            let (kernels, groups) = workload.group_by_kernel(&workload.select(selection)?);
+            let workload = self.read_numbered(rank, &[], names)?;
+            let (kernels, groups) = workload.group_by_kernel(&workload.select_as_rank(selection)?);
             Ok(Side { workload, kernels, groups })
         };
         let mut explain = || -> Result<()> {
@@ -199,9 +169,10 @@ fn differing(
         let gap = (value - peer_value).abs();
         let change = gap / value.abs().max(peer_value.abs());
         let follows = |ratio: f64| (value / peer_value / ratio - 1.0).abs() < LEAST_CHANGE / 2.0;
-        let is_time = row.unit.starts_with("ns") || row.unit.starts_with("Cycle");
+        let is_time =
+            matches!(row.metric.unit.quantity(), Quantity::Nanoseconds | Quantity::Cycles);
         let restates = follows(1.0 / slowdown) || is_time && follows(slowdown);
-        let slight = row.unit.starts_with("Percent") && gap < LEAST_PERCENTAGE_POINTS;
+        let slight = row.metric.unit.is_percent() && gap < LEAST_PERCENTAGE_POINTS;
         (change >= LEAST_CHANGE && gap > 2.0 * scatter && !restates && !slight).then(|| {
             let (id, name, unit) = (row.id.clone(), row.name.clone(), row.unit.clone());
             (change, MetricContrast { id, name, unit, value, peer_value })

@@ -1,20 +1,21 @@
 //! From the merged partials to the analysis that a single workload would give.
 
 use gfxprof_metrics::eval::Distribution;
-use gfxprof_model::{SelectError, Selection};
+use gfxprof_model::SelectError;
 use gfxprof_report::Sample;
 
-use super::merge::{Kernel, Merged, Share, add, named};
+use super::merge::{Kernel, Merged, add};
 use super::partial::fact_of_any_rank;
-use super::{Job, JobAnalysis, RankStats};
+use super::ranks::Job;
+use super::result::{JobAnalysis, RankStats};
 use crate::analysis::{PerKernel, Plan, Readings};
 use crate::{
     Analysis, Diagnosis, Dispatch, Error, KernelStats, Request, Result, Workload, WorkloadInfo,
 };
 
 impl Job {
-    pub(super) fn finish(&self, mut merged: Merged, request: &Request) -> Result<Analysis> {
-        let Some(main) = merged.main_kind() else {
+    pub fn finish(&self, mut merged: Merged, request: &Request) -> Result<Analysis> {
+        if merged.ranks.is_empty() {
             let chosen =
                 merged.damaged.iter().find(|(rank, _)| request.selection.keeps_rank(*rank));
             let cause =
@@ -23,35 +24,30 @@ impl Job {
                 "{}: no rank can be read{cause}",
                 self.path.display()
             )));
-        };
-        let mut notices = Vec::from_iter(self.missing());
-        notices.extend(merged.notices(main));
-        let mut kind = merged.kinds.swap_remove(&main).expect("it is one of them");
-        let example = self.read_rank(kind.ranks[0], &request.blocks)?;
-
-        let (ranked, names) = merged.ranked_kernels();
+        }
+        let (ranked, names) = merged.ordered_kernels();
         let selection = &request.selection;
         let wanted = selection.choose_kernels(&names)?;
+        selection.check_ids(&merged.inventory)?;
         let chosen: Vec<(usize, usize, &Kernel)> = (ranked.iter().enumerate())
             .filter(|(rank, (_, kernel))| wanted[*rank] && kernel.calls > 0)
             .map(|(rank, (place, kernel))| (rank, *place, kernel))
             .collect();
-        if chosen.is_empty() {
-            let filters = Selection { kernels: Vec::new(), ..selection.clone() };
-            let cause = example
-                .select(&filters)
-                .err()
-                .map(|error| format!(". On {}, {error}", named(&kind.ranks[..1])));
-            let message =
-                format!("no rank has a dispatch with {selection}{}", cause.unwrap_or_default());
-            return Err(SelectError::new(message).into());
-        }
+        let mut kept = vec![selection.kernels.is_empty(); ranked.len()];
+        chosen.iter().for_each(|&(_, place, _)| kept[place] = true);
+        let Some(main) = merged.main_kind(&kept) else {
+            return Err(SelectError::new(format!("no rank has a dispatch with {selection}")).into());
+        };
+        let mut notices = merged.notices(main);
+        let mut kind = merged.kinds.swap_remove(&main).expect("it is one of them");
+        let (example, gpu) = (self.read(kind.ranks[0], &request.blocks)?, kind.gpu.1);
+
         let mut times = Distribution::default();
         chosen.iter().for_each(|(_, _, kernel)| times.merge(&kernel.times));
         let kernels: Vec<KernelStats> =
             chosen.iter().map(|&(rank, _, kernel)| stats(rank, kernel, times.sum())).collect();
 
-        let plan = shared_plan(&example, request)?;
+        let plan = shared_plan(&example, gpu, request)?;
         let (mut measures, mut per_kernel) = (Vec::new(), PerKernel::new(&plan.rows));
         for (position, &(_, place, kernel)) in chosen.iter().enumerate() {
             let [gauges, totals] = kind.kernels.remove(&place).unwrap_or_default();
@@ -68,13 +64,11 @@ impl Job {
         totals.seal();
         let metrics = plan.rows.values(&totals, kernels.iter().map(|kernel| kernel.calls).sum());
 
-        let mut kept = vec![selection.kernels.is_empty(); ranked.len()];
-        chosen.iter().for_each(|&(_, place, _)| kept[place] = true);
         let rank_stats = |rank: super::merge::Rank| {
-            let share = Share::sum(rank.shares.into_iter().filter(|share| kept[share.kernel]));
+            let share = rank.shares[0];
             RankStats {
                 rank: rank.rank,
-                path: self.members[self.place(rank.rank)].path.display().to_string(),
+                path: self.input(rank.rank).path.display().to_string(),
                 host: rank.host,
                 dispatches: share.calls,
                 total_ns: share.total_ns,
@@ -94,13 +88,14 @@ impl Job {
         let mut workload = WorkloadInfo {
             path: self.path.clone(),
             kernels: names.into(),
-            dispatches: ranked.iter().map(|(_, kernel)| kernel.all_calls).sum(),
-            ..example.info()
+            dispatches: ranked.iter().map(|(_, kernel)| kernel.all.calls as usize).sum(),
+            has_unlike_gpus: merged.has_unlike_gpus,
+            ..example.info_with(gpu)
         };
         for (pass, launches) in workload.passes.iter_mut().zip(kind.launches) {
             pass.launches = launches;
         }
-        let whole_ns = ranked.iter().map(|(_, kernel)| kernel.all_ns).sum();
+        let whole_ns = ranked.iter().map(|(_, kernel)| kernel.all.total_ns()).sum();
         Ok(Analysis {
             selection: selection.clone(),
             normalization: request.normalization,
@@ -118,9 +113,10 @@ impl Job {
 }
 
 /// The plan that the ranks ran, with the workload's measured ceilings unless those would change what is totalled.
-fn shared_plan(workload: &Workload, request: &Request) -> Result<Plan> {
-    let plain = workload.plan(request, &|name| fact_of_any_rank(workload, name))?;
-    let measured = workload.plan(request, &|name| workload.machine.fact(name))?;
+fn shared_plan(workload: &Workload, gpu: usize, request: &Request) -> Result<Plan> {
+    let machine = &workload.gpus[gpu].machine;
+    let plain = workload.plan(gpu, request, &|name| fact_of_any_rank(machine, name))?;
+    let measured = workload.plan(gpu, request, &|name| machine.fact(name))?;
     Ok(if measured.program == plain.program { measured } else { plain })
 }
 
@@ -145,13 +141,12 @@ fn stats(rank: usize, kernel: &Kernel, whole_ns: Option<f64>) -> KernelStats {
 fn first_dispatches(chosen: &[(usize, usize, &Kernel)], most: usize) -> Vec<Dispatch> {
     let mut listed = Vec::new();
     for &(kernel, _, own) in chosen {
-        listed.extend(own.listed.iter().map(|(rank, dispatch)| (*rank, dispatch, kernel)));
+        listed.extend(own.listed.iter().map(|dispatch| (dispatch, kernel)));
     }
-    listed.sort_unstable_by_key(|(rank, dispatch, _)| (*rank, dispatch.index));
+    listed.sort_unstable_by_key(|(dispatch, _)| (dispatch.identity.rank, dispatch.index));
     listed.truncate(most);
-    Vec::from_iter(listed.into_iter().map(|(rank, dispatch, kernel)| Dispatch {
-        job_rank: Some(rank),
-        id: dispatch.id,
+    Vec::from_iter(listed.into_iter().map(|(dispatch, kernel)| Dispatch {
+        identity: dispatch.identity,
         kernel,
         gpu: dispatch.gpu,
         iteration: dispatch.iteration,

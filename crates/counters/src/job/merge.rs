@@ -2,24 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::eval::{Distribution, Totals};
-use gfxprof_model::{IdSet, KernelName, is_communication, symbol_stem};
+use gfxprof_model::{
+    IdSet, Inventory, KernelName, KernelTotal, SelectError, Selection, is_communication,
+    kernel_order, symbol_stem,
+};
 use indexmap::IndexMap;
 
 use super::partial::{Listed, Partial};
 use crate::Request;
 
 #[derive(Default)]
-pub(super) struct Merged {
-    /// By name without `.kd`, in order of first launch.
-    pub kernels: IndexMap<String, Kernel>,
-    pub kinds: IndexMap<u64, Kind>,
+pub struct Merged {
+    /// By identity.
+    kernels: IndexMap<String, Kernel>,
+    pub(super) kinds: IndexMap<u64, Kind>,
     /// Those that were chosen and could be read.
-    pub ranks: Vec<Rank>,
+    pub(super) ranks: Vec<Rank>,
     /// Each with its cause.
-    pub damaged: Vec<(u32, String)>,
+    pub(super) damaged: Vec<(u32, String)>,
+    /// Of all ranks, chosen or not.
+    pub(super) inventory: Inventory,
+    first_gpu: Option<String>,
+    pub(super) has_unlike_gpus: bool,
     /// By code: the first message, and the ranks that have that code.
     notices: IndexMap<NoticeCode, (String, Vec<u32>)>,
     commands: BTreeMap<String, Vec<u32>>,
@@ -29,17 +36,17 @@ pub(super) struct Merged {
 pub(super) struct Kernel {
     pub name: String,
     pub communicates: bool,
-    pub all_calls: usize,
-    pub all_ns: f64,
+    pub all: KernelTotal,
     pub calls: usize,
     pub times: Distribution,
-    pub listed: Vec<(u32, Listed)>,
+    pub listed: Vec<Listed>,
 }
 
 /// Ranks whose totals merge.
 #[derive(Default)]
 pub(super) struct Kind {
-    pub gpu: String,
+    /// As in the partial of its first rank.
+    pub gpu: (String, usize),
     pub ranks: Vec<u32>,
     pub launches: Vec<usize>,
     pub totals: Option<Totals>,
@@ -94,6 +101,9 @@ impl Merged {
             Ok(partial) => partial,
             Err(cause) => return self.damaged.push((rank, cause)),
         };
+        self.inventory.merge(&partial.inventory);
+        let first_gpu = self.first_gpu.get_or_insert_with(|| partial.gpu.0.clone());
+        self.has_unlike_gpus |= partial.has_unlike_gpus || *first_gpu != partial.gpu.0;
         let mut kind =
             request.selection.keeps_rank(rank).then(|| self.kinds.entry(partial.kind).or_default());
         let mut shares = Vec::new();
@@ -105,22 +115,23 @@ impl Merged {
                 name: part.name,
                 ..Kernel::default()
             });
-            kernel.all_calls += part.all_calls;
-            kernel.all_ns += f64::from_bits(part.all_time);
+            kernel.all.add(part.all);
             let Some(kind) = kind.as_mut().filter(|_| part.calls > 0) else { continue };
             kernel.calls += part.calls;
             kernel.times.merge(&part.times);
             let room = request.listed - kernel.listed.len();
-            kernel.listed.extend(part.listed.into_iter().take(room).map(|listed| (rank, listed)));
+            kernel.listed.extend(part.listed.into_iter().take(room));
             let [gauges, totals] = kind.kernels.entry(place).or_default();
             add(gauges, part.gauges);
             add(totals, part.totals);
             let total_ns = part.times.sum();
-            let communication_ns = total_ns.filter(|_| kernel.communicates).unwrap_or(0.0);
+            let communication_ns = if kernel.communicates { total_ns.unwrap_or(0.0) } else { 0.0 };
             shares.push(Share { kernel: place, calls: part.calls, total_ns, communication_ns });
         }
         let Some(kind) = kind else { return };
-        kind.gpu = partial.gpu;
+        if kind.ranks.is_empty() {
+            kind.gpu = partial.gpu;
+        }
         kind.ranks.push(rank);
         kind.launches.resize(partial.launches.len(), 0);
         kind.launches.iter_mut().zip(partial.launches).for_each(|(sum, more)| *sum += more);
@@ -140,24 +151,47 @@ impl Merged {
         }
     }
 
-    /// Takes the kernels, each with its place in `kernels`, and their names, by rank.
-    pub fn ranked_kernels(&mut self) -> (Vec<(usize, Kernel)>, Vec<KernelName>) {
+    /// Takes the kernels, each with its place in `kernels`, and their names, by total time.
+    pub(super) fn ordered_kernels(&mut self) -> (Vec<(usize, Kernel)>, Vec<KernelName>) {
         let mut ranked =
             Vec::from_iter(self.kernels.drain(..).map(|(_, kernel)| kernel).enumerate());
         ranked.sort_by(|(_, left), (_, right)| {
-            right.all_ns.total_cmp(&left.all_ns).then(right.all_calls.cmp(&left.all_calls))
+            kernel_order((&left.name, left.all), (&right.name, right.all))
         });
         let names =
             KernelName::for_all(ranked.iter().map(|(_, kernel)| kernel.name.clone()).collect());
         (ranked, names)
     }
 
-    /// The kind with the most ranks; of equals, the first.
-    pub fn main_kind(&self) -> Option<u64> {
-        self.kinds.iter().rev().max_by_key(|(_, kind)| kind.ranks.len()).map(|(&key, _)| key)
+    /// The identities of the kernels that `selection` means.
+    pub fn chosen_kernels(mut self, selection: &Selection) -> Result<HashSet<String>, SelectError> {
+        let (_, names) = self.ordered_kernels();
+        let chosen =
+            names.iter().zip(selection.choose_kernels(&names)?).filter(|(_, is_chosen)| *is_chosen);
+        Ok(chosen.map(|(name, _)| name.identity().to_owned()).collect())
     }
 
-    pub fn notices(&self, main: u64) -> Vec<Notice> {
+    /// Sums up each rank's shares of the `kept` kernels, drops the kinds that have none, and returns the kind that has them
+    /// on the most ranks; of equals, the one with the most time.
+    pub(super) fn main_kind(&mut self, kept: &[bool]) -> Option<u64> {
+        let mut weights = IndexMap::<u64, (usize, f64)>::new();
+        for rank in &mut self.ranks {
+            let share = Share::sum(rank.shares.drain(..).filter(|share| kept[share.kernel]));
+            rank.shares.push(share);
+            if share.calls > 0 {
+                let (ranks, ns) = weights.entry(rank.kind).or_default();
+                (*ranks, *ns) = (*ranks + 1, *ns + share.total_ns.unwrap_or(0.0));
+            }
+        }
+        self.kinds.retain(|key, _| weights.contains_key(key));
+        let heaviest = weights
+            .into_iter()
+            .rev()
+            .max_by(|(_, left), (_, right)| left.0.cmp(&right.0).then(left.1.total_cmp(&right.1)));
+        heaviest.map(|(key, _)| key)
+    }
+
+    pub(super) fn notices(&self, main: u64) -> Vec<Notice> {
         const NAMED_CAUSES: usize = 10;
         let (first, rest) = self.damaged.split_at(self.damaged.len().min(NAMED_CAUSES));
         let damaged = first.iter().map(|(rank, cause)| format!("rank {rank} is left out: {cause}"));
@@ -171,10 +205,10 @@ impl Merged {
 
         let counted = &self.kinds[&main];
         for (_, kind) in self.kinds.iter().filter(|(key, _)| **key != main) {
-            let difference = if kind.gpu == counted.gpu {
+            let difference = if kind.gpu.0 == counted.gpu.0 {
                 "other counters, passes or machine facts".to_owned()
             } else {
-                format!("another GPU, {}", kind.gpu)
+                format!("another GPU, {}", kind.gpu.0)
             };
             let message = format!(
                 "metrics, limiters and the roofline cover {} and leave out {}, with {difference}. Calls and times cover all; --rank \

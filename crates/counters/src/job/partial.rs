@@ -9,34 +9,37 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::{Notice, Progress};
 use gfxprof_metrics::eval::{Distribution, Totals};
-use gfxprof_model::{KernelName, Selection, symbol_stem};
+use gfxprof_metrics::{Fact, Machine};
+use gfxprof_model::{DispatchId, Inventory, KernelName, KernelTotal};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Plan;
+use crate::gpu::GpuKind;
 use crate::{Request, Result, Workload};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Partial {
+pub struct Partial {
     /// Equal for ranks whose totals merge: they have the same GPU, and the same counters in the same passes.
-    pub kind: u64,
-    pub gpu: String,
-    pub host: Option<String>,
-    pub command: Option<String>,
-    pub notices: Vec<Notice>,
+    pub(super) kind: u64,
+    /// The title of the GPU that the totals are of, and its index among the rank's kinds of GPU.
+    pub(super) gpu: (String, usize),
+    pub(super) has_unlike_gpus: bool,
+    pub(super) host: Option<String>,
+    pub(super) command: Option<String>,
+    pub(super) notices: Vec<Notice>,
+    pub(super) inventory: Inventory,
     /// By pass.
-    pub launches: Vec<usize>,
-    /// In order of first launch.
-    pub kernels: Vec<KernelPart>,
+    pub(super) launches: Vec<usize>,
+    pub(super) kernels: Vec<KernelPart>,
     /// Of the selection, unless each kernel has its own.
-    pub totals: Option<Totals>,
+    pub(super) totals: Option<Totals>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct KernelPart {
     pub name: String,
-    /// Of all its launches, selected or not. The time is a float's bits.
-    pub all_calls: usize,
-    pub all_time: u64,
+    /// Of all its launches, selected or not.
+    pub all: KernelTotal,
     pub calls: usize,
     pub times: Distribution,
     pub listed: Vec<Listed>,
@@ -48,7 +51,7 @@ pub(super) struct KernelPart {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Listed {
     pub index: u32,
-    pub id: u64,
+    pub identity: DispatchId,
     pub gpu: u64,
     pub iteration: u32,
     pub start: u64,
@@ -57,8 +60,8 @@ pub(super) struct Listed {
 }
 
 /// Measured ceilings differ a little from rank to rank, and must not keep their totals from merging.
-pub(super) fn fact_of_any_rank(workload: &Workload, name: &str) -> Option<f64> {
-    workload.machine.fact(name).filter(|_| !name.ends_with("_empirical_peak"))
+pub(super) fn fact_of_any_rank(machine: &Machine, name: &str) -> Option<f64> {
+    if Machine::is_ceiling(name) { None } else { machine.fact(name) }
 }
 
 /// A plan, and all that it depends on.
@@ -69,9 +72,9 @@ struct Compiled {
 }
 
 /// Compiles the request once for all ranks that are alike, and reduces each.
-pub(super) struct Reducer<'a> {
-    pub request: &'a Request,
-    /// If it is known which kernels the request means: their names without `.kd`.
+pub struct Reducer<'a> {
+    request: &'a Request,
+    /// If it is known which kernels the request means: their identities.
     wanted: Option<HashSet<String>>,
     plans: Mutex<Plans>,
 }
@@ -87,7 +90,8 @@ impl<'a> Reducer<'a> {
         Self { request, wanted, plans: Mutex::default() }
     }
 
-    fn compiled(&self, workload: &Workload) -> Result<Arc<Compiled>> {
+    fn compiled(&self, workload: &Workload, gpu: usize) -> Result<Arc<Compiled>> {
+        let GpuKind { machine, catalogue, .. } = &workload.gpus[gpu];
         let names = workload.available.names();
         let by_name = |tables: &Vec<Vec<u32>>| {
             let mut ids = tables.concat();
@@ -98,12 +102,12 @@ impl<'a> Reducer<'a> {
         let columns = (0..workload.shapes[0].columns.len())
             .map(|column| workload.shapes.iter().any(|shape| shape.columns[column].is_some()));
         let layout: Layout = (
-            workload.machine.arch().to_owned(),
-            workload.catalogue.blocks.len(),
+            machine.arch().to_owned(),
+            catalogue.blocks.len(),
             columns.collect(),
             workload.counter_ids.iter().map(by_name).collect(),
         );
-        let fact = |name: &str| fact_of_any_rank(workload, name);
+        let fact = |name: &str| fact_of_any_rank(machine, name);
         let mut plans = self.plans.lock().unwrap();
         let known = plans.entry((layout.clone(), names.to_vec())).or_default();
         let fits = |compiled: &&Arc<Compiled>| {
@@ -113,7 +117,7 @@ impl<'a> Reducer<'a> {
             return Ok(compiled.clone());
         }
         let facts = RefCell::new(BTreeMap::new());
-        let plan = workload.plan(self.request, &|name| {
+        let plan = workload.plan(gpu, self.request, &|name| {
             facts.borrow_mut().insert(name.to_owned(), fact(name).map(f64::to_bits));
             fact(name)
         })?;
@@ -125,83 +129,72 @@ impl<'a> Reducer<'a> {
         Ok(known[known.len() - 1].clone())
     }
 
-    /// A rank that is not `chosen` only counts toward the order of the kernels.
-    pub fn reduce(&self, workload: &Workload, chosen: bool) -> Result<Partial> {
-        // Which kernels a pattern means is only known once all ranks are in.
-        let filters = Selection { kernels: Vec::new(), ..self.request.selection.clone() };
-        let mut selected =
-            if chosen { workload.select(&filters).unwrap_or_default() } else { Vec::new() };
-        let notices = if chosen { workload.notices_for(&selected) } else { Vec::new() };
-        if let Some(wanted) = &self.wanted {
-            let is_wanted = |name: &KernelName| wanted.contains(symbol_stem(&name.recorded));
-            let kept = Vec::from_iter(workload.kernels.iter().map(is_wanted));
-            selected.retain(|&index| kept[workload.dispatch(index).kernel]);
+    /// A rank that the selection leaves out only counts toward the order of the kernels.
+    pub fn reduce(&self, workload: &Workload) -> Result<Partial> {
+        let selection = &self.request.selection;
+        let (mut selected, mut notices) = (Vec::new(), Vec::new());
+        if selection.keeps_rank(workload.rank) {
+            // Without a survey, which kernels a pattern means is only known once all ranks are in.
+            let is_wanted = |name: &KernelName| {
+                self.wanted.as_ref().is_none_or(|wanted| wanted.contains(name.identity()))
+            };
+            selected =
+                workload.filter(selection, &Vec::from_iter(workload.kernels.iter().map(is_wanted)));
+            notices = workload.notices_for(&selected);
         }
+        let gpu = workload.main_gpu(&selected);
         let (stats, groups) = workload.group_by_kernel(&selected);
-        let compiled = self.compiled(workload)?;
+        let compiled = self.compiled(workload, gpu)?;
         let (program, progress) = (&compiled.plan.program, Progress::default());
         let mut apart = Vec::new();
         let (totals, mut gauges) = if self.request.keeps_kernels_apart() {
-            let groups = Vec::from_iter(groups.iter().map(Vec::as_slice));
-            let (copy, keep) = (
-                |_, totals: &Totals| totals.clone(),
-                |totals| {
-                    apart.push(totals);
-                    Ok(())
-                },
-            );
-            (None, workload.evaluate_groups(program, &groups, &progress, copy, keep)?.by_kernel)
+            let measured = Vec::from_iter(groups.iter().map(|group| workload.on_gpu(gpu, group)));
+            let measured = Vec::from_iter(measured.iter().map(AsRef::as_ref));
+            let copy = |_, totals: &Totals| totals.clone();
+            let keep = |totals| {
+                apart.push(totals);
+                Ok(())
+            };
+            (None, workload.evaluate_groups(program, &measured, &progress, copy, keep)?.by_kernel)
         } else {
-            let evaluated = workload.evaluate(program, &selected, &progress)?;
+            let evaluated =
+                workload.evaluate(program, &workload.on_gpu(gpu, &selected), &progress)?;
             (Some(evaluated.totals), evaluated.by_kernel)
         };
 
-        let mut all = vec![(0, 0.0, usize::MAX); workload.kernels.len()];
-        for (index, launch) in workload.dispatches.iter().enumerate() {
-            let (calls, time, first) =
-                &mut all[workload.shapes[launch.shape as usize].kernel as usize];
-            (*calls, *time, *first) =
-                (*calls + 1, *time + launch.duration.max(0.0), index.min(*first));
-        }
-        let unselected =
-            |(name, &(all_calls, time, first)): (&KernelName, &(usize, f64, usize))| {
-                let part = KernelPart {
-                    name: name.recorded.clone(),
-                    all_calls,
-                    all_time: time.to_bits(),
-                    calls: 0,
-                    times: Distribution::default(),
-                    listed: Vec::new(),
-                    gauges: None,
-                    totals: None,
-                };
-                (first, part)
-            };
-        let mut kernels: Vec<_> = workload.kernels.iter().zip(&all).map(unselected).collect();
+        let unselected = |(name, all): (&KernelName, KernelTotal)| KernelPart {
+            name: name.recorded.clone(),
+            all,
+            calls: 0,
+            times: Distribution::default(),
+            listed: Vec::new(),
+            gauges: None,
+            totals: None,
+        };
+        let mut kernels: Vec<_> =
+            workload.kernels.iter().zip(workload.kernel_totals()).map(unselected).collect();
         let mut apart = apart.into_iter();
         for (stats, group) in stats.iter().zip(&groups) {
             let duration = |&index: &u32| workload.dispatches[index as usize].duration;
-            let part = &mut kernels[stats.rank].1;
+            let first = group.iter().take(self.request.listed);
+            let part = &mut kernels[stats.rank];
             part.calls = group.len();
             part.times = Distribution::of(&Vec::from_iter(group.iter().map(duration)));
-            part.listed = group
-                .iter()
-                .take(self.request.listed)
-                .map(|&index| listed(workload, index))
-                .collect();
+            part.listed = first.map(|&index| listed(workload, index)).collect();
             (part.gauges, part.totals) = (gauges.remove(&stats.rank), apart.next());
         }
-        kernels.sort_by_key(|(first, _)| *first);
 
-        let text = |field| workload.machine.text(field).map(str::to_owned);
+        let machine = &workload.gpus[gpu].machine;
         Ok(Partial {
             kind: compiled.kind,
-            gpu: workload.machine.title(),
-            host: text("hostname"),
-            command: text("command"),
+            gpu: (machine.title(), gpu),
+            has_unlike_gpus: workload.has_unlike_gpus(),
+            host: machine.text(Fact::Hostname).map(str::to_owned),
+            command: machine.text(Fact::Command).map(str::to_owned),
             notices,
+            inventory: workload.inventory_for(selection),
             launches: workload.passes.iter().map(|pass| pass.launches).collect(),
-            kernels: kernels.into_iter().map(|(_, part)| part).collect(),
+            kernels,
             totals,
         })
     }
@@ -211,7 +204,7 @@ fn listed(workload: &Workload, index: u32) -> Listed {
     let dispatch = workload.dispatch(index);
     Listed {
         index,
-        id: dispatch.id,
+        identity: dispatch.identity,
         gpu: dispatch.gpu,
         iteration: dispatch.iteration,
         start: dispatch.start_ns,

@@ -58,13 +58,15 @@ fn dispatches(out: &mut impl Write, runs: &[Analysis], time: TimeUnit) -> io::Re
             writer.row(
                 &[
                     Cell::count(index),
-                    Cell::Id(dispatch.id),
+                    Cell::Id(dispatch.identity.id),
                     Cell::count(dispatch.kernel),
                     Cell::text(&run.workload.kernels[dispatch.kernel].full),
                     Cell::Id(dispatch.iteration.into()),
                     Cell::Id(dispatch.gpu),
                     exact_time(dispatch.duration_ns, time),
-                    dispatch.job_rank.map_or(Cell::Inapplicable, |rank| Cell::Id(rank.into())),
+                    run.job
+                        .as_ref()
+                        .map_or(Cell::Inapplicable, |_| Cell::Id(dispatch.identity.rank.into())),
                 ][..width],
             )?;
         }

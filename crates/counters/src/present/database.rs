@@ -153,7 +153,7 @@ fn write_run(database: &Connection, analysis: &Analysis) -> Result<()> {
         "workload",
         params![
             name,
-            machine.text("gpu_model"),
+            machine.text(gfxprof_metrics::Fact::GpuModel),
             Value::from(facts).to_string(),
             Value::from(ceilings).to_string(),
             "{}"
@@ -226,11 +226,11 @@ fn write_run(database: &Connection, analysis: &Analysis) -> Result<()> {
             "dispatch",
             params![
                 keys[&dispatch.kernel],
-                dispatch.id as i64,
+                dispatch.identity.id as i64,
                 dispatch.gpu as i64,
                 start,
                 end,
-                dispatch.job_rank
+                analysis.job.is_some().then_some(dispatch.identity.rank)
             ],
         )?;
     }

@@ -2,15 +2,14 @@
 
 use std::io::{self, Write};
 
-use gfxprof_metrics::{Catalogue, Normalization, Row, counter};
-use gfxprof_model::Selection;
+use gfxprof_metrics::{Catalogue, Row, counter};
 use gfxprof_report::{Cell, Document, Item, JsonNumber, Report, Section, Table, write_csv};
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::json::MetricsJson;
 use super::{Contents, TimeUnit, channels, listing, metrics};
-use crate::{Analysis, Error, InputValue, MetricValues, Workload};
+use crate::{Analysis, InputValue, MetricValues, WorkloadInfo};
 
 pub struct Explanation<'a> {
     arch: &'a str,
@@ -64,48 +63,31 @@ impl<'a> Explanation<'a> {
         }
     }
 
-    /// Adds each metric's values in `analysis`, and their inputs. Of a per-channel metric, the first channel's inputs.
-    pub fn with_analysis(
-        self,
-        analysis: &'a Analysis,
-        workload: &'a Workload,
-    ) -> Result<Self, Error> {
-        let filled = self.with_values(
-            workload,
-            &analysis.selection,
-            analysis.normalization,
-            &analysis.metrics,
-        )?;
-        Ok(Self { source: Some(analysis.summary()), ..filled })
+    /// Says which workload and selection the values are of.
+    pub fn of(self, analysis: &Analysis) -> Self {
+        Self { source: Some(analysis.summary()), ..self }
     }
 
-    /// The same for values that were computed on their own.
+    /// Adds each metric's `values`, and its `inputs`, which are in the order of the rows.
     pub fn with_values(
         mut self,
-        workload: &'a Workload,
-        selection: &Selection,
-        normalization: Normalization,
+        workload: &'a WorkloadInfo,
         values: &'a [MetricValues],
-    ) -> Result<Self, Error> {
-        let input = |InputValue { name, pass, total }| Input {
-            name,
-            pass: pass.map(|pass| workload.passes[pass].name.as_str()),
-            missing: total.as_ref().err().map(ToString::to_string),
-            total: total.ok().map(JsonNumber),
+        inputs: &[Vec<InputValue>],
+    ) -> Self {
+        let input = |input: &InputValue| Input {
+            name: input.name.clone(),
+            pass: input.pass.map(|pass| workload.passes[pass].name.as_str()),
+            missing: input.total.as_ref().err().map(ToString::to_string),
+            total: input.total.as_ref().ok().copied().map(JsonNumber),
         };
-        for metric in &mut self.metrics {
+        for (metric, inputs) in self.metrics.iter_mut().zip(inputs) {
             let mut groups = values.chunk_by(|a, b| a.row.metric.id == b.row.metric.id);
-            let Some(rows) = groups.find(|rows| rows[0].row.metric.id == metric.id) else {
-                continue;
-            };
-            metric.rows = Some(MetricsJson(rows, TimeUnit::default()));
-            metric.inputs = workload
-                .inputs(selection, normalization, &rows[0].row)?
-                .into_iter()
-                .map(input)
-                .collect();
+            let rows = groups.find(|rows| rows[0].row.metric.id == metric.id);
+            metric.rows = rows.map(|rows| MetricsJson(rows, TimeUnit::default()));
+            metric.inputs = inputs.iter().map(input).collect();
         }
-        Ok(self)
+        self
     }
 }
 

@@ -11,9 +11,7 @@ use serde::{Serialize, Serializer};
 use super::{AnalysisReport, Contents, TimeUnit, comparison, values};
 use crate::compare::Pairing;
 use crate::job::JobAnalysis;
-use crate::{
-    Analysis, Dispatch, Limiter, Mark, MetricValues, PassInfo, Roofline, Utilization,
-};
+use crate::{Analysis, Limiter, Mark, MetricValues, PassInfo, Roofline, Utilization};
 
 #[derive(Serialize)]
 struct ReportJson<'a> {
@@ -69,7 +67,7 @@ struct KernelJson<'a> {
     metrics: Option<MetricsJson<'a>>,
 }
 
-struct DispatchesJson<'a>(&'a [Dispatch]);
+struct DispatchesJson<'a>(&'a Analysis);
 
 #[derive(Serialize)]
 struct DispatchJson {
@@ -150,7 +148,7 @@ fn run<'a>(analysis: &'a Analysis, contents: &Contents) -> RunJson<'a> {
         dispatches: analysis.dispatches(),
         job: analysis.job.as_ref(),
         kernels: KernelsJson(analysis, contents.time_unit),
-        dispatch_list: contents.dispatch_list.then_some(DispatchesJson(&analysis.listed)),
+        dispatch_list: contents.dispatch_list.then_some(DispatchesJson(analysis)),
         metrics: MetricsJson(&analysis.metrics, contents.time_unit),
         findings: &analysis.diagnosis.findings,
         roofline: &analysis.diagnosis.roofline,
@@ -278,9 +276,9 @@ impl Serialize for ValuesJson<'_> {
 
 impl Serialize for DispatchesJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|dispatch| DispatchJson {
-            job_rank: dispatch.job_rank,
-            id: dispatch.id,
+        serializer.collect_seq(self.0.listed.iter().map(|dispatch| DispatchJson {
+            job_rank: self.0.job.is_some().then_some(dispatch.identity.rank),
+            id: dispatch.identity.id,
             kernel: dispatch.kernel,
             iteration: dispatch.iteration,
             gpu: dispatch.gpu,

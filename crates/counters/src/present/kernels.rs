@@ -61,13 +61,16 @@ pub(super) fn dispatches(analysis: &Analysis, contents: &Contents) -> Vec<Item> 
     let duration = format!("Duration ({})", contents.time_unit.symbol);
     let rows = analysis.listed.iter().take(contents.dispatches).map(|dispatch| {
         let cells = [
-            Cell::Id(dispatch.id),
+            Cell::Id(dispatch.identity.id),
             Cell::text(&analysis.workload.kernels[dispatch.kernel].short),
             Cell::Id(dispatch.iteration.into()),
             Cell::Id(dispatch.gpu),
             contents.time_unit.cell(dispatch.duration_ns),
         ];
-        cells.into_iter().chain(dispatch.job_rank.map(|rank| Cell::Id(rank.into()))).collect()
+        cells
+            .into_iter()
+            .chain(analysis.job.as_ref().map(|_| Cell::Id(dispatch.identity.rank.into())))
+            .collect()
     });
     let columns = ["Dispatch", "Kernel", "Iteration", "GPU", &duration].into_iter();
     let columns = columns.chain(analysis.job.is_some().then_some("Job rank"));

@@ -174,7 +174,11 @@ pub fn stretches_json(workload: &Workload, stretches: &[Stretch]) -> Value {
         stretches
             .iter()
             .map(|stretch| {
-                stretch.dispatches.iter().map(|&index| workload.dispatch(index).id).reduce(pick)
+                stretch
+                    .dispatches
+                    .iter()
+                    .map(|&index| workload.dispatch(index).identity.id)
+                    .reduce(pick)
             })
             .collect()
     };

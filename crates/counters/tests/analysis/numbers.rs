@@ -67,7 +67,7 @@ fn inputs_show_the_sums_behind_a_value() {
     let analysis = analyze(&workload, "");
     let inputs = workload
         .inputs(
-            &Default::default(),
+            &workload.select(&Default::default()).unwrap(),
             Normalization::PerKernel,
             &row(&analysis.metrics, "sol.fabric_read_bw").row,
         )

@@ -7,7 +7,7 @@ fn ids(workload: &Workload, filters: &str) -> Vec<u64> {
         .select(&request(filters).selection)
         .unwrap()
         .into_iter()
-        .map(|index| workload.dispatch(index).id)
+        .map(|index| workload.dispatch(index).identity.id)
         .collect()
 }
 
@@ -60,4 +60,37 @@ fn a_kernel_equals_all_its_dispatches() {
         ["-k 0", "-d 1,2,3"].map(|filters| value(&analyze(&workload, filters), "l2.hit_rate")),
         [Ok(50.0), Ok(50.0)]
     );
+}
+
+const PROCESSES: &str = "Dispatch_Id,Process_Id,Kernel_Name,Start_Timestamp,End_Timestamp";
+
+/// Each selected dispatch as its process and id.
+fn identities(workload: &Workload, filters: &str) -> Vec<(u32, u64)> {
+    let selected = workload.select(&request(filters).selection).unwrap().into_iter();
+    selected.map(|index| workload.dispatch(index).identity).map(|it| (it.process, it.id)).collect()
+}
+
+#[test]
+fn iterations_count_by_start_in_each_process_and_by_id_without_starts() {
+    let rows = "1,70,k,300,310,1\n1,80,k.kd,100,110,1\n2,70,k,200,210,1\n2,80,k,,,1\n";
+    let workload = merged(format!("{PROCESSES},SQ_WAVES\n{rows}"));
+    assert_eq!(identities(&workload, "--iteration 1"), [(0, 2), (1, 1)]);
+    assert_eq!(
+        error(&workload, "--iteration 3"),
+        "there is no iteration 3; the input has iteration 1-2"
+    );
+}
+
+#[test]
+fn processes_are_matched_between_passes_in_any_order() {
+    // Both launch `k`. The one that also launches `fill` comes second in the second pass, and the other lost a launch.
+    let hits = "1,70,k,10,20,1\n2,70,fill,30,40,0\n1,71,k,10,20,90\n2,71,k,30,40,0\n";
+    let misses = "1,80,k,10,20,10\n1,81,k,10,20,3\n2,81,fill,30,40,0\n";
+    let workload = read(&[
+        ("pmc_1/a_counter_collection.csv", format!("{PROCESSES},TCC_HIT_sum\n{hits}")),
+        ("pmc_2/a_counter_collection.csv", format!("{PROCESSES},TCC_MISS_sum\n{misses}")),
+    ]);
+    let analysis = analyze(&workload, "-k k -d 1");
+    let rate = row(&analysis.metrics, "l2.hit_rate");
+    assert_eq!([rate.get("Min"), rate.get("Max")], [Some(&Ok(25.0)), Some(&Ok(90.0))]);
 }

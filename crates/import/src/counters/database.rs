@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use gfxprof_base::{InputError, Notice, NoticeCode, Progress};
 use gfxprof_metrics::Machine;
-use gfxprof_model::{Batch, CounterId, Dispatch, KernelId, ProcessId, Wants};
+use gfxprof_model::{Agent, AgentKind, Batch, CounterId, Dispatch, KernelId, ProcessId, Wants};
 use indexmap::IndexMap;
 
 use super::grouping::Grouping;
@@ -13,6 +13,9 @@ use super::{CounterFile, FirstLaunch, Launch, Reader, Recording, Shape};
 use crate::events::Unit;
 use crate::events::sqlite::Database;
 use crate::{Result, Trace};
+
+/// Names and values for [`Machine::from_fields`].
+pub type Fields = Vec<(String, String)>;
 
 pub struct Databases {
     /// By the trace's units.
@@ -50,16 +53,30 @@ impl Databases {
         self.trace.find(wants, &Progress::default(), first).ok()?
     }
 
-    /// The machine's fields, from the GPU of the first dispatch.
-    pub fn first_gpu(&self) -> Result<Option<Vec<(String, String)>>> {
+    /// The number of the first dispatch's GPU, and each GPU of its process with the machine's fields.
+    pub fn gpus(&self) -> Result<Option<(u64, Vec<(u64, Fields)>)>> {
         let wants = Wants { dispatches: true, ..Wants::default() };
         let first = self
             .trace
             .find(wants, &Progress::default(), |batch| Some(batch.dispatches.first()?.agent))?;
-        let Some(agent) = first else { return Ok(None) };
-        let agent = &self.trace.dictionary.agents[agent];
-        let properties = agent.properties.iter().map(|(name, value)| (&**name, &**value));
-        Ok(Some(Machine::agent_fields([("name", &*agent.name)].into_iter().chain(properties))))
+        let Some(first) = first else { return Ok(None) };
+        let agents = &self.trace.dictionary.agents;
+        let first = &agents[first];
+        let is_own = |agent: &&Agent| {
+            agent.process == first.process
+                && (agent.kind == AgentKind::Gpu || agent.number == first.number)
+        };
+        let describe = |agent: &Agent| {
+            let properties = agent.properties.iter().map(|(name, value)| (&**name, &**value));
+            (
+                agent.number,
+                Machine::agent_fields([("name", &*agent.name)].into_iter().chain(properties)),
+            )
+        };
+        Ok(Some((
+            first.number,
+            agents.iter().map(|(_, agent)| agent).filter(is_own).map(describe).collect(),
+        )))
     }
 
     /// `path` is the workload as the user named it.
@@ -164,7 +181,7 @@ impl Feed<'_> {
         let timed = dispatch.span.duration().filter(|_| dispatch.span.end != 0);
         let duration = timed.map_or(f64::NAN, |duration| duration as f64);
         let (shape, start) = (names.shape(shape), dispatch.span.start);
-        Launch { id: dispatch.id, shape, iteration: 0, start, duration }
+        Launch { id: dispatch.id, shape, process: dispatch.process.0, start, duration }
     }
 }
 
@@ -196,7 +213,7 @@ mod tests {
         );
         let databases = Databases::open(&Files::find(folder.path()).unwrap().counters);
         let (machine, _) =
-            Machine::from_fields(databases.first_gpu().unwrap().unwrap(), None).unwrap();
+            Machine::from_fields(databases.gpus().unwrap().unwrap().1.remove(0).1, None).unwrap();
         assert_eq!((machine.arch(), machine.fact("cu_per_gpu")), ("gfx90a", Some(104.0)));
         let progress = Progress::default();
         let recordings = databases

@@ -168,12 +168,7 @@ impl<'a> Grouping<'a> {
         self.flush()?;
         let mut recordings: Vec<Recording> =
             same_runs(&self.sets).iter().map(|sets| self.recording(sets)).collect();
-        let mut ids = HashSet::default();
-        let rotated = recordings.len() > 1
-            && recordings
-                .iter()
-                .flat_map(|recording| &recording.launches)
-                .all(|launch| ids.insert(launch.id));
+        let rotated = are_rotated(&recordings);
         recordings.iter_mut().for_each(|recording| recording.rotated = rotated);
         Ok(recordings)
     }
@@ -227,4 +222,19 @@ fn same_runs(sets: &[Set]) -> Vec<Vec<&Set>> {
         first_seen_in.extend(identities().map(|identity| (identity, run)));
     }
     runs
+}
+
+/// Whether the recordings share out the launches of one run, rather than each replaying them all.
+fn are_rotated(recordings: &[Recording]) -> bool {
+    if recordings.len() < 2 {
+        return false;
+    }
+    let launches = || recordings.iter().flat_map(|recording| &recording.launches);
+    // Ids start again in each process, but so they do in each replay, which is another process too.
+    let first = HashSet::from_iter(recordings[0].launches.iter().map(|launch| launch.process));
+    let shares_processes =
+        recordings[1].launches.iter().any(|launch| first.contains(&launch.process));
+    let mut seen = HashSet::default();
+    launches()
+        .all(|launch| seen.insert((launch.id, if shares_processes { launch.process } else { 0 })))
 }

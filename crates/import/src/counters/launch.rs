@@ -1,14 +1,17 @@
 //! The columns that say which launch a row is about, and what they say.
 
+use std::path::PathBuf;
+
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use gfxprof_base::InputError;
 pub(super) use gfxprof_csv::columns::KERNEL_NAME;
-use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, START};
+use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, GUID, PID, START};
 use gfxprof_csv::{Fault, Field, Header, Timestamp};
 use gfxprof_metrics::counter::LAUNCH_COLUMNS;
 
-use super::Names;
+use super::names::Names;
+use super::shape::Shape;
 
 /// How files spell each of [`LAUNCH_COLUMNS`].
 const SHAPE_COLUMNS: [columns::Spellings; LAUNCH_COLUMNS.len()] = {
@@ -23,34 +26,18 @@ pub struct Launch {
     pub id: u64,
     /// Indexes the workload's shapes.
     pub shape: u32,
-    /// Counts its kernel's launches from 1, once it is a dispatch.
-    pub iteration: u32,
+    /// A number from [`Names::process`]. Once it is a dispatch, it counts the workload's processes from 0.
+    pub process: u32,
     /// 0 if unknown.
     pub start: u64,
     /// NaN if unknown.
     pub duration: f64,
 }
 
-/// All that launches of one kernel in one configuration have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    pub kernel: u32,
-    pub gpu: u64,
-    /// By [`LAUNCH_COLUMNS`].
-    pub columns: [Option<u64>; LAUNCH_COLUMNS.len()],
-}
-
-impl Shape {
-    /// What must be equal for launches of different passes to match: kernel, grid and workgroup.
-    pub fn matching_key(&self) -> (u32, Option<u64>, Option<u64>) {
-        (self.kernel, self.columns[0], self.columns[1])
-    }
-}
-
 impl Launch {
     /// What tells it from the same dispatch in another pass.
-    pub fn identity(&self) -> (u64, u32, u64) {
-        (self.id, self.shape, self.start)
+    pub fn identity(&self) -> (u64, u32, u64, u32) {
+        (self.id, self.shape, self.start, self.process)
     }
 }
 
@@ -58,6 +45,8 @@ pub(super) struct LaunchColumns {
     kernel: usize,
     id: usize,
     gpu: Option<usize>,
+    process: Option<usize>,
+    file: PathBuf,
     times: Option<(usize, usize)>,
     /// One column each, or three to multiply where a file has X, Y and Z.
     shape: [Vec<usize>; LAUNCH_COLUMNS.len()],
@@ -68,6 +57,8 @@ pub(super) struct LaunchColumns {
 pub(super) struct Seen {
     kernels: HashMap<Box<[u8]>, SeenKernel>,
     shapes: HashMap<Shape, u32>,
+    /// The process of the latest row, as written and as numbered.
+    process: Option<(Box<[u8]>, u32)>,
 }
 
 struct SeenKernel {
@@ -82,6 +73,9 @@ impl LaunchColumns {
             kernel: header.require(KERNEL_NAME)?,
             id: header.require(DISPATCH_ID)?,
             gpu: header.column(GPU_ID),
+            // Pids repeat between hosts, and guids do not.
+            process: header.column(GUID).or(header.column(PID)),
+            file: header.path.clone(),
             times: header.column(START).zip(header.column(END)),
             shape: SHAPE_COLUMNS.map(|spellings| columns::axes(header, spellings)),
         })
@@ -126,10 +120,15 @@ impl LaunchColumns {
             Some((start, end)) => (field(start).timestamp()?, field(end).timestamp()?),
             None => (Timestamp::Missing, Timestamp::Missing),
         };
+        let written = self.process.map_or(&[][..], |column| field(column).raw());
+        let process = match &seen.process {
+            Some((same, process)) if **same == *written => *process,
+            _ => seen.process.insert((written.into(), names.process(&self.file, written))).1,
+        };
         Ok(Launch {
             id,
             shape,
-            iteration: 0,
+            process,
             duration: start.until(end).unwrap_or(f64::NAN),
             start: if let Timestamp::Exact { whole, .. } = start { whole } else { 0 },
         })

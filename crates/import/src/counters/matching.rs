@@ -1,34 +1,52 @@
-//! Matches launches between passes, by kernel, launch shape, GPU and occurrence, into one list of dispatches.
+//! Matches launches between passes, by process, kernel, launch shape, GPU and occurrence, into one list of dispatches.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::mem::replace;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use gfxprof_base::{Notice, NoticeCode, Spill};
+use indexmap::IndexSet;
 
+use super::iterations::Iterations;
+use super::launch::Launch;
 use super::pass::{Pass, Places, Unmatched};
-use crate::counters::{Launch, Shape};
+use super::processes::{Footprint, line_up};
+use super::shape::Shape;
 
-/// Returns the dispatches and the passes. A dispatch has the id of its launch in the first pass that has one.
+pub struct Matched {
+    /// Each has the id and the start of its launch in the first pass that has one.
+    pub dispatches: Vec<Launch>,
+    /// By dispatch.
+    pub iterations: Vec<u32>,
+    pub passes: Vec<Pass>,
+}
+
 pub fn match_launches(
     mut passes: Vec<Unmatched>,
     shapes: &[Shape],
     notices: &mut Vec<Notice>,
-) -> io::Result<(Vec<Launch>, Vec<Pass>)> {
+) -> io::Result<Matched> {
+    let runs: BTreeSet<usize> = passes.iter().map(|pass| pass.run).collect();
+    let count_processes =
+        |&run: &usize| processes_of(passes.iter().filter(|pass| pass.run == run)).len();
     let mut matcher = Matcher {
         shapes,
         dispatches: Vec::new(),
         keys: HashMap::default(),
         by_key: Vec::new(),
         gpus: BTreeSet::new(),
+        processes: Vec::new(),
+        by_process: BTreeSet::from_iter(runs.iter().map(count_processes)).len() == 1,
     };
-    let runs: BTreeSet<usize> = passes.iter().map(|pass| pass.run).collect();
+    let mut iterations = Iterations::default();
     let mut leftovers = Vec::new();
     for run in runs {
         let mut members: Vec<&mut Unmatched> =
             passes.iter_mut().filter(|pass| pass.run == run).collect();
         let (matched, unused) = matcher.match_run(&mut members)?;
+        iterations.extend(&matcher.dispatches[iterations.numbers.len()..], shapes);
         leftovers.push((members[0].pass.name.clone(), matched, unused));
         if members.len() > 1 {
             let message = format!(
@@ -54,7 +72,7 @@ pub fn match_launches(
         durations.extend(timing.iter().map(|pass| pass.duration(index)).filter(|ns| !ns.is_nan()));
         dispatch.duration = median(&mut durations).unwrap_or(f64::NAN);
     }
-    Ok((dispatches, passes))
+    Ok(Matched { dispatches, iterations: iterations.numbers, passes })
 }
 
 pub fn median(values: &mut [f64]) -> Option<f64> {
@@ -64,7 +82,8 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
     Some(if odd { low } else { low.midpoint(above.iter().copied().fold(f64::INFINITY, f64::min)) })
 }
 
-type Key = ((u32, Option<u64>, Option<u64>), u64);
+/// A shape's matching key, a GPU and a process.
+type Key = ((u32, Option<u64>, Option<u64>), u64, u32);
 
 struct Matcher<'a> {
     shapes: &'a [Shape],
@@ -73,6 +92,9 @@ struct Matcher<'a> {
     /// The dispatches of each key, by occurrence.
     by_key: Vec<Vec<u32>>,
     gpus: BTreeSet<u64>,
+    processes: Vec<Footprint>,
+    /// False if some runs show fewer processes than others, as a joined file without pids does.
+    by_process: bool,
 }
 
 impl Matcher<'_> {
@@ -80,9 +102,15 @@ impl Matcher<'_> {
     fn match_run(&mut self, passes: &mut [&mut Unmatched]) -> io::Result<(usize, usize)> {
         let load =
             |pass: &mut &mut Unmatched| replace(&mut pass.launches, Spill::new(0)).into_vec();
-        let launches: Vec<Vec<Launch>> = passes.iter_mut().map(load).collect::<io::Result<_>>()?;
-        let order = launch_order(passes, &launches);
-        let key_of = self.keys_by_shape(&launches);
+        let mut launches: Vec<Vec<Launch>> =
+            passes.iter_mut().map(load).collect::<io::Result<_>>()?;
+        let gpu_of = self.gpus_by_shape(&launches);
+        self.number_processes(
+            &processes_of(passes.iter().map(|pass| &**pass)),
+            &mut launches,
+            &gpu_of,
+        );
+        let order = launch_order(&launches);
         let kernel_of = |launch: &Launch| self.shapes[launch.shape as usize].kernel as usize;
         // A launch that matches nothing becomes a dispatch only while this run has more launches of its kernel than
         // there are dispatches. Otherwise a grid that differs from run to run would multiply a kernel's calls and time.
@@ -93,9 +121,26 @@ impl Matcher<'_> {
 
         let (mut occurrences, mut unused) = (vec![0; self.by_key.len()], 0);
         let mut rounds = Rounds::default();
+        // By shape, its key in the process that launched it last.
+        let mut key_of = vec![None; self.shapes.len()];
         for (member, index) in order.iter().map(|&(member, index)| (member as usize, index)) {
             let launch = launches[member][index as usize];
-            let key = key_of[launch.shape as usize];
+            let (shape, process) =
+                (launch.shape as usize, if self.by_process { launch.process } else { 0 });
+            let key = match key_of[shape] {
+                Some((same, key)) if same == process => key,
+                _ => {
+                    let next = self.keys.len();
+                    let key = *self
+                        .keys
+                        .entry((self.shapes[shape].matching_key(), gpu_of[shape], process))
+                        .or_insert(next);
+                    self.by_key.resize(self.keys.len(), Vec::new());
+                    occurrences.resize(self.keys.len(), 0);
+                    key_of[shape] = Some((process, key));
+                    key
+                }
+            };
             if occurrences[key] == self.by_key[key].len() && surplus[kernel_of(&launch)] > 0 {
                 surplus[kernel_of(&launch)] -= 1;
                 self.by_key[key].push(self.dispatches.len() as u32);
@@ -119,7 +164,31 @@ impl Matcher<'_> {
         Ok((order.len() - unused, unused))
     }
 
-    fn keys_by_shape(&mut self, launches: &[Vec<Launch>]) -> Vec<usize> {
+    /// Gives the launches the workload's numbers for their `processes`.
+    fn number_processes(
+        &mut self,
+        processes: &IndexSet<u32, RandomState>,
+        launches: &mut [Vec<Launch>],
+        gpu_of: &[u64],
+    ) {
+        let mut footprints = vec![Footprint::default(); processes.len()];
+        let place =
+            |launch: &Launch| processes.get_index_of(&launch.process).expect("each was noted");
+        let mut seen_in = vec![None; self.shapes.len()];
+        for launch in launches.iter().flatten() {
+            let shape = launch.shape as usize;
+            if seen_in[shape].replace(launch.process) != Some(launch.process) {
+                let footprint = &mut footprints[place(launch)];
+                footprint.gpus.insert(gpu_of[shape]);
+                footprint.kernels.insert(self.shapes[shape].kernel);
+            }
+        }
+        let numbers = line_up(&mut self.processes, footprints);
+        launches.iter_mut().flatten().for_each(|launch| launch.process = numbers[place(launch)]);
+    }
+
+    /// Each shape's GPU, as the first run numbers it.
+    fn gpus_by_shape(&mut self, launches: &[Vec<Launch>]) -> Vec<u64> {
         let mut used = vec![false; self.shapes.len()];
         launches.iter().flatten().for_each(|launch| used[launch.shape as usize] = true);
         let gpus: BTreeSet<u64> = self
@@ -139,32 +208,23 @@ impl Matcher<'_> {
             } else {
                 HashMap::default()
             };
-        let key = |(shape, used): (&Shape, bool)| {
-            let (next, gpu) = (self.keys.len(), *renumbered.get(&shape.gpu).unwrap_or(&shape.gpu));
-            if used {
-                *self.keys.entry((shape.matching_key(), gpu)).or_insert(next)
-            } else {
-                usize::MAX
-            }
-        };
-        let keys = self.shapes.iter().zip(used).map(key).collect();
-        self.by_key.resize(self.keys.len(), Vec::new());
-        keys
+        self.shapes.iter().map(|shape| *renumbered.get(&shape.gpu).unwrap_or(&shape.gpu)).collect()
     }
 }
 
+fn processes_of<'a>(passes: impl Iterator<Item = &'a Unmatched>) -> IndexSet<u32, RandomState> {
+    passes.flat_map(|pass| &pass.processes).copied().collect()
+}
+
 /// A run's launches as (pass, index), process by process in the order of their ids.
-fn launch_order(passes: &[&mut Unmatched], launches: &[Vec<Launch>]) -> Vec<(u32, u32)> {
+fn launch_order(launches: &[Vec<Launch>]) -> Vec<(u32, u32)> {
     let places = |(member, own): (u32, &Vec<Launch>)| {
         (0..own.len() as u32).map(move |index| (member, index))
     };
     let mut order: Vec<_> = (0..).zip(launches).flat_map(places).collect();
     order.sort_by_key(|&(member, index)| {
-        let (member, index) = (member as usize, index as usize);
-        (
-            passes[member].process_ends.partition_point(|&end| end <= index),
-            launches[member][index].id,
-        )
+        let launch = &launches[member as usize][index as usize];
+        (launch.process, launch.id)
     });
     order
 }

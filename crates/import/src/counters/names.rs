@@ -1,14 +1,15 @@
-//! Numbers for kernels, launch shapes and counters, shared by all files and threads of a read.
+//! Numbers for kernels, launch shapes, processes and counters, shared by all files and threads of a read.
 
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use foldhash::HashSet;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use gfxprof_metrics::counter;
 use gfxprof_model::symbol_stem;
 use indexmap::IndexMap;
 
-use super::Shape;
+use super::shape::Shape;
 
 /// What an accumulator is called in older files, whichever level it adds up.
 pub(super) const UNNAMED_ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";
@@ -26,6 +27,7 @@ pub struct Names {
     kernels: Mutex<IndexMap<String, String, RandomState>>,
     shapes: Mutex<IndexMap<Shape, (), RandomState>>,
     counters: Mutex<IndexMap<String, (), RandomState>>,
+    processes: Mutex<HashMap<(PathBuf, Vec<u8>), u32>>,
 }
 
 impl Names {
@@ -35,6 +37,7 @@ impl Names {
             kernels: Mutex::default(),
             shapes: Mutex::default(),
             counters: Mutex::default(),
+            processes: Mutex::default(),
         }
     }
 
@@ -48,6 +51,13 @@ impl Names {
 
     pub fn shape(&self, shape: Shape) -> u32 {
         self.shapes.lock().unwrap().insert_full(shape, ()).0 as u32
+    }
+
+    /// `name` is whatever tells the processes of one file apart.
+    pub fn process(&self, file: &Path, name: &[u8]) -> u32 {
+        let mut processes = self.processes.lock().unwrap();
+        let next = processes.len() as u32;
+        *processes.entry((file.to_owned(), name.to_owned())).or_insert(next)
     }
 
     pub fn counter(&self, name: &str) -> u32 {

@@ -3,10 +3,11 @@
 use std::io;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use gfxprof_base::Spill;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::counters::{Recording, Table};
+use super::recording::{Recording, Table};
 
 /// In a list of launches: there is none.
 const NONE: u32 = u32::MAX;
@@ -72,8 +73,8 @@ pub struct Unmatched {
     pub run: usize,
     /// They wait here, so that only those of one run at a time take memory.
     pub launches: Spill,
-    /// Where the launches of each process end.
-    pub process_ends: Vec<usize>,
+    /// In the order in which they first appear.
+    pub processes: IndexSet<u32, RandomState>,
 }
 
 /// The passes so far, by name, set of counters, and whether those rotate.
@@ -95,13 +96,14 @@ impl Assembly {
                     merged,
                     run,
                     launches: Spill::new(WAITING_BYTES),
-                    process_ends: Vec::new(),
+                    processes: IndexSet::default(),
                 }
             });
         let pass = &mut unmatched.pass;
         pass.tables.extend(tables.into_iter().map(|table| (pass.launches, table)));
         pass.launches += launches.len();
-        unmatched.process_ends.push(pass.launches);
+        let own = launches.chunk_by(|left, right| left.process == right.process);
+        unmatched.processes.extend(own.map(|same| same[0].process));
         unmatched.launches.append(bytemuck::cast_slice(&launches)).map(drop)
     }
 

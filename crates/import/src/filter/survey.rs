@@ -1,63 +1,27 @@
-//! What a filter needs to know of the whole trace, and what it comes to once that is known.
+//! What a selection needs to know of the whole trace.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use gfxprof_base::{Progress, Sorter};
+use gfxprof_base::Progress;
 use gfxprof_model::{
-    Bound, IdSet, KernelName, Name, ProcessId, RegionKind, SelectError, Selection, Span, Wants,
-    Window,
+    Bound, Dictionary, Inventory, KernelName, KernelTotal, Name, ProcessId, RegionKind,
+    SelectError, Selection, Span, Wants, Window, kernel_order, symbol_stem,
 };
 use serde::{Deserialize, Serialize};
 
-use super::launch;
+use super::iterations::Launches;
+use super::resolved::Resolved;
 use crate::{Result, Trace};
-
-const SORT_BYTES: usize = 16 << 20;
 
 /// The surveys of several ranks merge into that of all.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Survey {
-    /// Time and calls by kernel.
-    totals: BTreeMap<String, (u64, u64)>,
-    ids: IdSet,
-    gpus: IdSet,
-    /// Of one kernel in one process.
-    most_launches: u64,
+    /// By the kernel's identity: its total, and the names that it is recorded under.
+    kernels: BTreeMap<String, (KernelTotal, BTreeSet<String>)>,
+    inventory: Inventory,
     extent: Option<Span>,
     markers: BTreeMap<String, Span>,
-}
-
-/// With `--iteration`, every launch: its kernel, then its [`launch`].
-pub(crate) type Launches = Sorter<[u64; 4]>;
-
-/// A filter with its kernels and bounds looked up.
-#[derive(Default)]
-pub struct Resolved {
-    pub(crate) selection: Selection,
-    /// All kernels, by their total time.
-    pub ranked: Vec<String>,
-    pub(crate) chosen: Vec<String>,
-    pub(crate) window: Option<(u64, u64)>,
-}
-
-impl Resolved {
-    /// Whether it leaves out some of the kernels that a GPU ran in the window.
-    pub fn thins_kernels(&self) -> bool {
-        let selection = &self.selection;
-        !selection.kernels.is_empty()
-            || selection.dispatches.is_some()
-            || selection.iterations.is_some()
-    }
-
-    /// Equal for filters that keep the same events of a process.
-    pub(crate) fn key(&self) -> String {
-        let (selection, window) = (&self.selection, &self.selection.window);
-        let kernels = (!selection.kernels.is_empty()).then_some(&self.chosen);
-        let ids = (&selection.dispatches, &selection.iterations, &selection.gpus);
-        format!("{:?}", (kernels, ids, self.window, window.overlapping))
-    }
 }
 
 impl Survey {
@@ -75,8 +39,8 @@ impl Survey {
             allocations: hosts,
             ..Wants::default()
         };
-        let (mut survey, mut launches) = (Self::default(), Sorter::new(SORT_BYTES));
-        let mut totals = HashMap::<(ProcessId, Name), (u64, u64)>::default();
+        let (mut survey, mut launches) = (Self::default(), Launches::new());
+        let mut totals = HashMap::<(ProcessId, Name), (Name, KernelTotal)>::default();
         let (mut agents, mut markers) =
             (foldhash::HashSet::default(), HashMap::<Name, Option<Span>>::default());
         let dictionary = &trace.dictionary;
@@ -84,15 +48,19 @@ impl Survey {
             for dispatch in &batch.dispatches {
                 let name = dictionary.kernels[dispatch.kernel].name;
                 let duration = dispatch.span.duration().unwrap_or(0);
-                add(totals.entry((dispatch.process, name)).or_default(), (duration, 1));
+                let new = || (identity(dictionary, name), KernelTotal::default());
+                let (kernel, total) = totals.entry((dispatch.process, name)).or_insert_with(new);
+                total.add(KernelTotal::new(duration, 1));
                 agents.insert(dispatch.agent);
                 if selection.iterations.is_some() {
-                    let [process, start, id] = launch(dispatch);
-                    launches.push([name.0.into(), process, start, id])?;
+                    launches.push(*kernel, dispatch)?;
                 }
             }
             if selection.dispatches.is_some() {
-                survey.ids.extend(batch.dispatches.iter().map(|dispatch| dispatch.id));
+                survey
+                    .inventory
+                    .dispatches
+                    .extend(batch.dispatches.iter().map(|dispatch| dispatch.id));
             }
             for marker in batch.regions.iter().filter(|region| region.kind == RegionKind::Marker) {
                 marker.span.widen(markers.entry(marker.name).or_default());
@@ -100,11 +68,19 @@ impl Survey {
             batch.spans().for_each(|span| span.widen(&mut survey.extent));
             Ok(())
         })?;
-        for ((_, name), total) in totals {
-            survey.most_launches = survey.most_launches.max(total.1);
-            add(survey.totals.entry(dictionary.text(name).to_owned()).or_default(), total);
+        let mut calls = HashMap::<(ProcessId, Name), u64>::default();
+        for ((process, name), (kernel, total)) in totals {
+            *calls.entry((process, kernel)).or_default() += total.calls;
+            let (sum, spellings) =
+                survey.kernels.entry(dictionary.text(kernel).to_owned()).or_default();
+            sum.add(total);
+            spellings.insert(dictionary.text(name).to_owned());
         }
-        survey.gpus.extend(agents.into_iter().map(|agent| dictionary.agents[agent].number));
+        survey.inventory.most_launches = calls.into_values().max().unwrap_or(0);
+        survey
+            .inventory
+            .gpus
+            .extend(agents.into_iter().map(|agent| dictionary.agents[agent].number));
         survey.markers = markers
             .into_iter()
             .filter_map(|(name, span)| Some((dictionary.text(name).to_owned(), span?)))
@@ -113,12 +89,12 @@ impl Survey {
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (name, total) in other.totals {
-            add(self.totals.entry(name).or_default(), total);
+        for (kernel, (total, more_spellings)) in other.kernels {
+            let (sum, spellings) = self.kernels.entry(kernel).or_default();
+            sum.add(total);
+            spellings.extend(more_spellings);
         }
-        self.ids.unite(&other.ids);
-        self.gpus.unite(&other.gpus);
-        self.most_launches = self.most_launches.max(other.most_launches);
+        self.inventory.merge(&other.inventory);
         other.extent.into_iter().for_each(|extent| extent.widen(&mut self.extent));
         for (name, span) in other.markers {
             let known = self.markers.entry(name).or_insert(span);
@@ -127,19 +103,21 @@ impl Survey {
     }
 
     pub fn resolve(self, selection: &Selection) -> Result<Resolved, SelectError> {
-        let mut ranked: Vec<String> = self.totals.keys().cloned().collect();
-        ranked.sort_by_cached_key(|name| Reverse(self.totals[name]));
-        let mut chosen = ranked.clone();
-        if !selection.kernels.is_empty() {
-            let mut kept =
-                selection.choose_kernels(&KernelName::for_all(ranked.clone()))?.into_iter();
-            chosen.retain(|_| kept.next() == Some(true));
-        }
-        check_ids("dispatch", &selection.dispatches, &self.ids)?;
-        check_ids("GPU", &selection.gpus, &self.gpus)?;
+        let mut kernels = Vec::from_iter(&self.kernels);
+        kernels.sort_by(|left, right| kernel_order((left.0, left.1.0), (right.0, right.1.0)));
+        let spellings = Vec::from_iter(kernels.into_iter().map(|(_, (_, spellings))| spellings));
+        let mut ranked = Vec::from_iter(spellings.iter().filter_map(|own| own.first().cloned()));
+        let kept = if selection.kernels.is_empty() {
+            vec![true; ranked.len()]
+        } else {
+            selection.choose_kernels(&KernelName::for_all(ranked.clone()))?
+        };
+        let chosen = spellings.iter().zip(kept).filter(|(_, kept)| *kept);
+        let chosen = chosen.flat_map(|(own, _)| own.iter().cloned()).collect();
+        ranked.extend(spellings.iter().flat_map(|own| own.iter().skip(1).cloned()));
+        selection.check_ids(&self.inventory)?;
         let window =
             selection.window.is_set().then(|| self.bounds(&selection.window)).transpose()?;
-        check_ids("iteration", &selection.iterations, &IdSet::from_ids(1..=self.most_launches))?;
         Ok(Resolved { selection: selection.clone(), ranked, chosen, window })
     }
 
@@ -180,10 +158,7 @@ impl Survey {
     }
 }
 
-fn add(sum: &mut (u64, u64), (time, calls): (u64, u64)) {
-    *sum = (sum.0.saturating_add(time), sum.1 + calls);
-}
-
-fn check_ids(noun: &str, wanted: &Option<IdSet>, existing: &IdSet) -> Result<(), SelectError> {
-    wanted.as_ref().map_or(Ok(()), |wanted| wanted.require_some(noun, existing))
+/// A kernel's name without the descriptor's suffix.
+pub(super) fn identity(dictionary: &Dictionary, name: Name) -> Name {
+    dictionary.name(symbol_stem(dictionary.text(name)))
 }

@@ -29,6 +29,11 @@ impl IdSet {
         set
     }
 
+    pub fn from_range(ids: std::ops::RangeInclusive<u64>) -> Self {
+        let ranges = if ids.is_empty() { Vec::new() } else { vec![ids.into_inner()] };
+        Self { ranges, singles: Vec::new() }
+    }
+
     /// Takes little memory and time when the ids come mostly in order.
     pub fn extend(&mut self, ids: impl IntoIterator<Item = u64>) {
         let mut ordered = true;

@@ -4,9 +4,6 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
-use super::shorten::{nickname_all, shorten_all};
-use crate::Aliases;
-
 /// Substitutions let a short symbol expand exponentially; past this size it stays mangled.
 const LONGEST_DEMANGLED: usize = 256 * 1024;
 /// Composable Kernel's templates nest deeper than the demangler's default allows.
@@ -22,22 +19,15 @@ pub struct KernelName {
 }
 
 impl KernelName {
-    /// Names distinct kernels, in the order given. What a short name keeps depends on the others.
-    pub fn for_all(recorded: Vec<String>) -> Vec<KernelName> {
-        let full: Vec<String> = recorded
-            .iter()
-            .map(|name| demangle(symbol_stem(name)).unwrap_or_else(|| name.clone()))
-            .collect();
-        let short = shorten_all(&full.iter().map(|name| symbol_stem(name)).collect::<Vec<_>>());
-        let names = recorded.into_iter().zip(full).zip(short);
-        let mut names: Vec<_> =
-            names.map(|((recorded, full), short)| KernelName { recorded, full, short }).collect();
-        if let Some(aliases) = Aliases::in_use() {
-            let stems: Vec<_> = names.iter().map(|name| symbol_stem(&name.full)).collect();
-            let short = nickname_all(&stems, &aliases.nicknames(&names));
-            names.iter_mut().zip(short).for_each(|(name, short)| name.short = short);
-        }
-        names
+    /// What tells it from other kernels, in every file and every command.
+    pub fn identity(&self) -> &str {
+        symbol_stem(&self.recorded)
+    }
+
+    /// Each name that users may know it by, once and without the descriptor's suffix.
+    pub(super) fn spellings(&self) -> impl Iterator<Item = &str> {
+        let (full, recorded) = (symbol_stem(&self.full), self.identity());
+        [&self.short, full].into_iter().chain((recorded != full).then_some(recorded))
     }
 }
 
@@ -86,15 +76,5 @@ mod tests {
         for name in ["copy(int) [clone .kd]", "copy(int) (.kd)", "copy(int).kd", "copy(int)"] {
             assert_eq!(symbol_stem(name), "copy(int)");
         }
-    }
-
-    #[test]
-    fn only_mangled_names_are_demangled() {
-        let names = KernelName::for_all(["_Z7vecCopyPdS_i.kd", "f", "_Z"].map(String::from).into());
-        let spellings: Vec<_> = names.iter().map(|name| (&*name.full, &*name.short)).collect();
-        assert_eq!(
-            spellings,
-            [("vecCopy(double*, double*, int)", "vecCopy"), ("f", "f"), ("_Z", "_Z")]
-        );
     }
 }

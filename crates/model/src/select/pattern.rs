@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+use super::glob;
 use crate::{IdSet, KernelName, SelectError, symbol_stem};
 
 const SUGGESTIONS: usize = 5;
@@ -13,7 +14,7 @@ const SUGGESTIONS: usize = 5;
 pub enum KernelPattern {
     /// By total time, from 0.
     Ranks(IdSet),
-    /// An exact name if there is one, else part of a name, else a glob, else a regular expression.
+    /// An exact name if there is one, else a part of a name or a glob, else a regular expression.
     Name(String),
 }
 
@@ -51,22 +52,21 @@ fn by_rank(wanted: &IdSet, kernels: usize) -> Result<Vec<usize>, SelectError> {
     Ok((0..kernels).filter(|&rank| wanted.contains(rank as u64)).collect())
 }
 
-pub(crate) fn by_name(text: &str, ranked: &[KernelName]) -> Option<Vec<usize>> {
+/// The indexes of the kernels that `text` names, if there are any.
+pub(crate) fn by_name(text: &str, kernels: &[KernelName]) -> Option<Vec<usize>> {
     let matching = |test: &dyn Fn(&str) -> bool| {
-        let matches = |name: &KernelName| {
-            [&name.short, &name.full, &name.recorded].iter().any(|name| test(name))
-        };
-        let found: Vec<usize> = (0..ranked.len()).filter(|&rank| matches(&ranked[rank])).collect();
+        let found =
+            Vec::from_iter((0..kernels.len()).filter(|&at| kernels[at].spellings().any(test)));
         (!found.is_empty()).then_some(found)
     };
-    let by_regex = |source: &str| {
-        Regex::new(source).ok().and_then(|regex| matching(&|name| regex.is_match(name)))
-    };
-    let glob = || format!("^{}$", regex::escape(text).replace(r"\*", ".*").replace(r"\?", "."));
-    matching(&|name| symbol_stem(name) == symbol_stem(text))
-        .or_else(|| matching(&|name| name.contains(text)))
-        .or_else(|| by_regex(&glob()))
-        .or_else(|| by_regex(text))
+    let stem = Some(symbol_stem(text)).filter(|stem| !stem.is_empty()).unwrap_or(text);
+    let is_glob = glob::is_glob(text);
+    // A `*` may be a pointer's or a glob's. Both readings count, so that neither hides the other.
+    let is_part = |name: &str| name.contains(stem) || is_glob && glob::matches(stem, name);
+    matching(&|name| name == stem).or_else(|| matching(&is_part)).or_else(|| {
+        let regex = Regex::new(text).ok()?;
+        matching(&|name| regex.is_match(name))
+    })
 }
 
 /// The indexes of the few names that are most like `text`, best first.
@@ -112,6 +112,15 @@ mod tests {
         assert_eq!(ranks("1-2"), Ok(vec![1, 2]));
         assert_eq!(ranks("*_back"), Ok(vec![1]));
         assert_eq!(ranks("gemm|fill"), Ok(vec![2, 3]));
+    }
+
+    #[test]
+    fn a_glob_means_the_same_when_names_hold_its_stars() {
+        assert_eq!(ranks("*"), Ok(vec![0, 1, 2, 3]));
+        assert_eq!(ranks("*)"), Ok(vec![0, 1, 2]));
+        assert_eq!(ranks("copy(int*)"), Ok(vec![0]));
+        assert_eq!(ranks("gemm(float*)"), Ok(vec![2]));
+        assert_eq!(ranks("int*"), Ok(vec![0, 1]));
     }
 
     #[test]

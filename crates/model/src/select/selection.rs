@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{IdSet, KernelName, KernelPattern, SelectError, Window};
+use crate::{IdSet, Inventory, KernelName, KernelPattern, SelectError, Window};
 
 /// Filters that intersect. The default keeps everything.
 ///
@@ -20,6 +20,17 @@ pub struct Selection {
     pub ranks: Option<IdSet>,
     /// Counter passes are replays with clocks of their own, so only timelines have a window.
     pub window: Window,
+}
+
+/// A dispatch as the filters see it.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    /// What [`Selection::choose_kernels`] says of its kernel.
+    pub kernel_is_chosen: bool,
+    pub id: u64,
+    /// See [`crate::LaunchOrder`].
+    pub iteration: u64,
+    pub gpu: u64,
 }
 
 impl Selection {
@@ -50,6 +61,30 @@ impl Selection {
 
     pub fn keeps_rank(&self, rank: u32) -> bool {
         self.ranks.as_ref().is_none_or(|ranks| ranks.contains(rank.into()))
+    }
+
+    /// Whether a dispatch of a kept rank passes the kernel, dispatch, iteration and GPU filters.
+    #[inline]
+    pub fn keeps(&self, dispatch: Candidate) -> bool {
+        let passes = |ids: &Option<IdSet>, id| ids.as_ref().is_none_or(|ids| ids.contains(id));
+        dispatch.kernel_is_chosen
+            && passes(&self.dispatches, dispatch.id)
+            && passes(&self.iterations, dispatch.iteration)
+            && passes(&self.gpus, dispatch.gpu)
+    }
+
+    /// Refuses a dispatch, GPU or iteration that the whole run does not have.
+    pub fn check_ids(&self, inventory: &Inventory) -> Result<(), SelectError> {
+        for (noun, wanted, existing) in [
+            ("dispatch", &self.dispatches, &inventory.dispatches),
+            ("GPU", &self.gpus, &inventory.gpus),
+            ("iteration", &self.iterations, &inventory.iterations()),
+        ] {
+            if let Some(wanted) = wanted {
+                wanted.require_some(noun, existing)?;
+            }
+        }
+        Ok(())
     }
 
     /// The rank that it names, if it names exactly one.

@@ -41,7 +41,8 @@ export function explain(view, ids, channel = null) {
     if (channel) which.push(["channel", String(channel)]);
     const answer = await view.ask("explain", which).catch((error) => {
       if (!(error instanceof NotSaved)) throw error;
-      return view.of(view.scope.filter(([key]) => key === "workload")).ask("definition", which.slice(0, 1));
+      const machine = view.run.unlike_gpus ? view : view.of(view.scope.filter(([key]) => key === "workload"));
+      return machine.ask("definition", which.slice(0, 1));
     });
     const showSeries = () => {
       dialog.close();

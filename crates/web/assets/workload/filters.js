@@ -97,11 +97,11 @@ export function filterBar({ state, saved }, runs, prefix, ...extras) {
  * @param {string} current
  * @returns {Choice[]}
  */
-function kernelChoices({ workload: { kernels }, run: { held, filters } }, current) {
+function kernelChoices({ workload: { kernels }, run: { saved_parts: parts, filters } }, current) {
   const all = Object.keys(kernels).map(Number);
-  const listed = held?.kernels ?? all.filter((rank) => rank < LISTED_KERNELS || String(rank) === current);
+  const listed = parts?.kernels ?? all.filter((rank) => rank < LISTED_KERNELS || String(rank) === current);
   /** @type {Choice[]} */
   const choices = listed.map((rank) => [String(rank), `${rank} · ${kernels[rank].short}`]);
-  if (!held && current && !listed.map(String).includes(current)) choices.unshift([current, `Matching ${current}`]);
-  return [["", `${held && filters.length > 0 ? "Selected" : "All"} kernels (${number(all.length)})`], ...choices];
+  if (!parts && current && !listed.map(String).includes(current)) choices.unshift([current, `Matching ${current}`]);
+  return [["", `${parts && filters.length > 0 ? "Selected" : "All"} kernels (${number(all.length)})`], ...choices];
 }

@@ -23,15 +23,15 @@ export async function ranks(view) {
   /** @type {Job} */
   const { ranks, rank_spread: spread, stragglers } = await view.ask("ranks");
   /** @param {number} rank */
-  const canOpen = (rank) => !run.held || rank === run.held.rank;
+  const canOpen = (rank) => !run.saved_parts || rank === run.saved_parts.rank;
   /** @param {number} rank */
-  const open = (rank) => canOpen(rank) && state.set({ ...(run.held && settingsFor(run.filters, "", FILTERS)), rank, tab: "overview" });
+  const open = (rank) => canOpen(rank) && state.set({ ...(run.saved_parts && settingsFor(run.filters, "", FILTERS)), rank, tab: "overview" });
   /** @param {number} rank @param {string} label */
   const link = (rank, label) => canOpen(rank) && button(label, () => open(rank), { class: "link" });
   const about = [
     spread && `Kernel time, without collectives, runs from ${duration(spread.min)} to ${duration(spread.max)}; the median is ${duration(spread.median)}.`,
     stragglers.length === 0 && "No rank stands out as slow.",
-    !run.held && "Click a rank to see it alone in the other tabs.",
+    !run.saved_parts && "Click a rank to see it alone in the other tabs.",
   ];
   /** @type {import("gfxprof/table.js").Column<Rank>[]} */
   const columns = [
@@ -44,7 +44,7 @@ export async function ranks(view) {
   const table = dataTable({
     columns,
     rows: ranks.toSorted((left, right) => (right.work_ns ?? 0) - (left.work_ns ?? 0)),
-    onPick: run.held ? undefined : ({ rank }) => open(rank),
+    onPick: run.saved_parts ? undefined : ({ rank }) => open(rank),
     isSelected: ({ rank }) => String(rank) === state.get("rank"),
     searchable: ranks.length > ROWS_SHOWN,
     height: ROWS_SHOWN,

@@ -10,7 +10,8 @@
  * @property {string} title
  * @property {string | null} ranks Those of a job.
  * @property {[string, string][]} filters The command line's.
- * @property {{kernels: number[], rank: number | null}} [held] What a saved page also holds on its own.
+ * @property {boolean} unlike_gpus Whether the machine and its metrics depend on the filters.
+ * @property {{kernels: number[], rank: number | null}} [saved_parts] What a saved page also holds on its own.
  *
  * @typedef {object} Workload A run, or one rank of it.
  * @property {string} machine

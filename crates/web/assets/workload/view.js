@@ -49,6 +49,14 @@ function remembered(context, route, pairs) {
   return answer;
 }
 
+/**
+ * @param {Run[]} runs
+ * @param {Pairs} scope
+ */
+function runOf(runs, scope) {
+  return runs[Number(new Map(scope).get("workload") ?? 0)] ?? runs[0];
+}
+
 export class View {
   /**
    * @param {Context} context
@@ -60,7 +68,8 @@ export class View {
     const about = (...keys) => remembered(context, "about", scope.filter(([key]) => keys.includes(key)));
     /** @param {string[]} keys A wrong rank or workload still needs its controls. */
     const orElse = (...keys) => (/** @type {unknown} */ error) => (error instanceof Refused ? about(...keys) : Promise.reject(error));
-    return new View(context, runs, scope, await about("workload", "rank").catch(orElse("workload")).catch(orElse()));
+    const first = runOf(runs, scope).unlike_gpus ? about(...SCOPE) : about("workload", "rank");
+    return new View(context, runs, scope, await first.catch(orElse("workload")).catch(orElse()));
   }
 
   /**
@@ -75,7 +84,7 @@ export class View {
     this.runs = runs;
     this.scope = scope;
     this.workload = workload;
-    this.run = runs[Number(new Map(scope).get("workload") ?? 0)] ?? runs[0];
+    this.run = runOf(runs, scope);
   }
 
   /**

@@ -1,14 +1,13 @@
 //! What the controls are built from.
 
+use gfxprof_counters::WorkloadInfo;
 use gfxprof_counters::present::parts::memory_chart_json;
-use gfxprof_counters::{Dispatch, Workload, WorkloadInfo};
 use gfxprof_metrics::Table;
-use gfxprof_model::IdSet;
+use gfxprof_model::Inventory;
 use serde_json::{Map, Value, json};
 
-use super::answers::PART_ROWS;
-use super::start::Listed;
-use super::{Start, Subject, WorkloadPages};
+use super::pages::WorkloadPages;
+use super::start::{Listed, PART_ROWS, Start};
 
 /// The last two parts of its path: AMD's tools name the last one after the GPU.
 fn title(workload: &WorkloadInfo) -> String {
@@ -17,32 +16,25 @@ fn title(workload: &WorkloadInfo) -> String {
 }
 
 pub(super) fn runs(pages: &WorkloadPages) -> Value {
-    let runs = pages.runs.iter().map(|(subject, filters)| {
-        let ranks = match subject {
-            Subject::Job(ranks) => Some(ranks.readable.to_string()),
-            Subject::Workload(_) => None,
-        };
-        json!({ "title": title(&subject.info()), "ranks": ranks, "filters": crate::filters::parameters(&filters) })
+    let runs = pages.runs.iter().map(|(explorer, filters)| {
+        json!({
+            "title": title(&explorer.workload),
+            "ranks": explorer.ranks().map(|ranks| ranks.to_string()),
+            "filters": crate::filters::parameters(filters),
+            "unlike_gpus": explorer.workload.has_unlike_gpus,
+        })
     });
     runs.collect()
 }
 
-pub(super) fn everything(
-    workload: &WorkloadInfo,
-    single: Option<&Workload>,
-    start: &Start,
-) -> Value {
+/// Several ranks keep no `ids` of single dispatches.
+pub(super) fn everything(workload: &WorkloadInfo, ids: Option<Inventory>, start: &Start) -> Value {
     let mut about = naming(workload, &start.listed(&workload.catalogue), 0..workload.kernels.len());
-    // Several ranks keep no single dispatches.
-    if let Some(workload) = single {
-        let all = |number: fn(Dispatch) -> u64| {
-            let dispatches = 0..workload.dispatch_count() as u32;
-            IdSet::from_ids(dispatches.map(|index| number(workload.dispatch(index)))).to_string()
-        };
+    if let Some(ids) = ids {
         about["ids"] = json!({
-            "dispatch": all(|each| each.id),
-            "iteration": all(|each| each.iteration.into()),
-            "gpu": all(|each| each.gpu),
+            "dispatch": ids.dispatches.to_string(),
+            "iteration": ids.iterations().to_string(),
+            "gpu": ids.gpus.to_string(),
         });
     }
     about

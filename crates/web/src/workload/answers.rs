@@ -8,11 +8,10 @@ use gfxprof_metrics::{Normalization, Row};
 use gfxprof_report::Report;
 use serde_json::json;
 
-use super::scope::Scope;
+use super::scope::CachedScope;
+use super::start::PART_ROWS;
 use crate::{Answer, ApiError, Query, json};
 
-/// Thousands of raw counters are computed in parts of this many.
-pub const PART_ROWS: usize = 100;
 const DEFAULT_STRETCHES: usize = 500;
 const MOST_STRETCHES: usize = 4000;
 
@@ -20,7 +19,7 @@ fn unit(query: &Query) -> Result<Normalization, ApiError> {
     Ok(query.parse("unit")?.unwrap_or_default())
 }
 
-pub fn roofline(scope: &Scope, query: &Query) -> Answer {
+pub fn roofline(scope: &CachedScope, query: &Query) -> Answer {
     let choice =
         RooflineChoice { data_type: query.parse("type")?, levels: query.parse_all("level")? };
     let overview = scope.overview()?;
@@ -30,7 +29,7 @@ pub fn roofline(scope: &Scope, query: &Query) -> Answer {
     json(&answer)
 }
 
-pub fn metrics(scope: &Scope, query: &Query) -> Answer {
+pub fn metrics(scope: &CachedScope, query: &Query) -> Answer {
     let chosen = scope.workload.catalogue.choose(&[query.required("block")?]);
     let rows = chosen.map_err(ApiError::bad_request)?.rows;
     let rows: Vec<Row> = rows.into_iter().filter(|row| !row.per_channel).collect();
@@ -41,18 +40,18 @@ pub fn metrics(scope: &Scope, query: &Query) -> Answer {
     json(&parts::metrics_json(&scope.metrics(rows, unit(query)?, false)?))
 }
 
-pub fn channels(scope: &Scope, query: &Query) -> Answer {
+pub fn channels(scope: &CachedScope, query: &Query) -> Answer {
     let rows = scope.workload.catalogue.rows().filter(|row| row.per_channel);
     let rows: Vec<Row> = rows.map(parts::quantities_only).collect();
     json(&parts::channels_json(&scope.metrics(&rows, unit(query)?, false)?))
 }
 
-pub fn series(scope: &Scope, query: &Query) -> Answer {
+pub fn series(scope: &CachedScope, query: &Query) -> Answer {
     let advice = "several ranks keep no single dispatches";
-    let (workload, selected) = scope.dispatches().ok_or_else(|| ApiError::bad_request(advice))?;
+    let workload = scope.single().ok_or_else(|| ApiError::bad_request(advice))?;
     let (row, channel) = metric_row(&scope.workload, query)?;
     let limit = query.parse("points")?.unwrap_or(DEFAULT_STRETCHES).min(MOST_STRETCHES);
-    let stretches = workload.across(selected, &row, channel, unit(query)?, limit)?;
+    let stretches = scope.across(&row, channel, unit(query)?, limit)?;
     json(&parts::stretches_json(workload, &stretches))
 }
 
@@ -66,31 +65,21 @@ pub fn metric_row(workload: &WorkloadInfo, query: &Query) -> Result<(Row, Option
     Ok((row, channel))
 }
 
-/// Over several ranks, it has the value but not its inputs.
-pub fn explain(scope: &Scope, query: &Query) -> Answer {
-    let (workload, unit) = (&scope.workload, unit(query)?);
-    let (row, channel) = metric_row(workload, query)?;
-    let rows = slice::from_ref(&row);
-    let mut explanation = Explanation::new(&workload.catalogue, rows);
-    let mut values;
-    if let Some((workload, selected)) = scope.dispatches() {
-        values = vec![workload.across(selected, &row, channel, unit, 1)?.remove(0).values];
-        explanation = explanation.with_values(workload, &scope.filters, unit, &values)?;
-    } else {
-        values = scope.metrics(rows, unit, false)?;
-        values.retain(|metric| metric.row.channel == channel);
-    }
-    let mut answer = json!(explanation.json());
+pub fn explain(scope: &CachedScope, query: &Query) -> Answer {
+    let (row, channel) = metric_row(&scope.workload, query)?;
+    let (values, inputs) = scope.explain(&row, channel, unit(query)?)?;
+    let explanation = Explanation::new(&scope.workload.catalogue, slice::from_ref(&row));
+    let mut answer = json!(explanation.with_values(&scope.workload, &values, &[inputs]).json());
     answer["metrics"][0]["rows"] = json!(parts::metrics_json(&values));
     json(&answer)
 }
 
 /// A block that only one side has is absent on the other, and no error.
-pub fn comparison(sides: [&Scope; 2], query: &Query) -> Answer {
+pub fn comparison(sides: [&CachedScope; 2], query: &Query) -> Answer {
     let (block, unit): (String, _) = (query.required("block")?, unit(query)?);
-    let values = [sides[0].compared(&block, unit)?, sides[1].compared(&block, unit)?];
+    let values = [sides[0].comparable(&block, unit)?, sides[1].comparable(&block, unit)?];
     // Several ranks have no launch time, so the other side leaves out its own.
-    let is_timed = sides.map(|side| side.dispatches().is_some());
+    let is_timed = sides.map(|side| side.single().is_some());
     let own = |side: usize| &values[side][usize::from(is_timed[side] && !is_timed[1 - side])..];
     json(&parts::comparison_json([own(0), own(1)]))
 }

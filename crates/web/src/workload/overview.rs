@@ -60,13 +60,13 @@ impl Overview {
         let Diagnosis { verdicts, findings, roofline } = diagnosis;
         roofline.kernels.truncate(PLOTTED_KERNELS);
 
-        let is_light = |metric: &MetricValues| metric.row.block == SPEED_OF_LIGHT;
+        let is_speed_of_light = |metric: &MetricValues| metric.row.block == SPEED_OF_LIGHT;
         Self {
             kernels: take(kernels),
             verdicts: take(verdicts),
             finding_count: findings.len(),
             findings: take(findings).drain(..).take(LISTED_FINDINGS).collect(),
-            speed_of_light: take(metrics).drain(..).filter(is_light).collect(),
+            speed_of_light: take(metrics).drain(..).filter(is_speed_of_light).collect(),
             analysis,
         }
     }

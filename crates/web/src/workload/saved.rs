@@ -7,12 +7,12 @@ use gfxprof_model::{IdSet, KernelPattern, Selection};
 use serde::Serialize;
 use serde_json::json;
 
-use super::answers::PART_ROWS;
+use super::about;
 use super::overview::LISTED_KERNELS;
-use super::scope::Scope;
-use super::start::Listed;
-use super::{Subject, WorkloadPages, about, parameters};
-use crate::{Api, ApiError, Saved, answer_all, json, request};
+use super::pages::{WorkloadPages, parameters};
+use super::scope::CachedScope;
+use super::start::{Listed, PART_ROWS};
+use crate::{Api, ApiError, Parameters, Saved, answer_all, json, request};
 
 const TOP_KERNELS: usize = 10;
 /// For each of these, all ranks are read again.
@@ -26,31 +26,41 @@ const MOST_ROWS: usize = 200;
 pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
     let (mut saved, mut runs) = (Saved::new(), about::runs(pages));
     let answer = |requests| answer_all(requests, |route, query| pages.answer(route, query));
-    for (run, (subject, filters)) in pages.runs.iter().enumerate() {
+    for (run, (explorer, filters)) in pages.runs.iter().enumerate() {
         let whole = pages.scope(run, filters)?;
-        let held = if run == pages.shown() { Held::of(&whole)? } else { Held::default() };
-        runs[run]["held"] = json!(held);
+        let parts =
+            if run == pages.shown() { SavedParts::of(&whole)? } else { SavedParts::default() };
+        runs[run]["saved_parts"] = json!(parts);
         let selected = &whole.overview()?.kernels;
-        for (position, part) in held.filters(filters).iter().enumerate() {
+        for (position, part) in parts.filters(filters).iter().enumerate() {
             let scope = pages.scope(run, part)?;
-            if position == 0 || part.ranks != filters.ranks {
+            let has_unlike_gpus = explorer.workload.has_unlike_gpus;
+            if position == 0 || part.ranks != filters.ranks || has_unlike_gpus {
                 let blocks: Vec<Listed> = blocks(pages, &scope.workload).collect();
                 let about = about::naming(
                     &scope.workload,
                     &blocks,
                     selected.iter().map(|kernel| kernel.rank),
                 );
-                let of = Selection { ranks: part.ranks.clone(), ..Selection::default() };
+                let of = if has_unlike_gpus {
+                    part.clone()
+                } else {
+                    Selection::of_ranks(part.ranks.clone())
+                };
                 saved.push((request("about", &parameters(run, &of), &[]), json(&about)?));
             }
             let mut requests = requests(pages, run, &scope, position)?;
-            let is_job = matches!(subject, Subject::Job(_));
+            if has_unlike_gpus {
+                requests.extend(definitions(pages, &scope.workload, &parameters(run, part)));
+            }
+            let is_job = explorer.ranks().is_some();
             requests.extend(is_job.then(|| request("ranks", &parameters(run, part), &[])));
             saved.extend(answer(requests)?);
         }
-        let of = parameters(run, &Selection::default());
-        let define = |id: &String| request("definition", &of, &[("metric", id)]);
-        saved.extend(answer(metric_ids(pages, &subject.info()).iter().map(define).collect())?);
+        if !explorer.workload.has_unlike_gpus {
+            let of = parameters(run, &Selection::default());
+            saved.extend(answer(definitions(pages, &explorer.workload, &of))?);
+        }
     }
     saved.push(("runs".into(), json(&runs)?));
     Ok(saved)
@@ -58,14 +68,14 @@ pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
 
 /// The parts of a selection that the page also holds on their own.
 #[derive(Default, Serialize)]
-struct Held {
+struct SavedParts {
     kernels: Vec<usize>,
     /// A job's slowest straggler.
     rank: Option<u32>,
 }
 
-impl Held {
-    fn of(whole: &Scope) -> Result<Self, ApiError> {
+impl SavedParts {
+    fn of(whole: &CachedScope) -> Result<Self, ApiError> {
         let overview = whole.overview()?;
         let job = overview.analysis.job.as_ref();
         let most = if job.is_some() { TOP_KERNELS_OF_A_JOB } else { TOP_KERNELS };
@@ -94,10 +104,10 @@ impl Held {
 fn requests(
     pages: &WorkloadPages,
     run: usize,
-    scope: &Scope,
+    scope: &CachedScope,
     position: usize,
 ) -> Result<Vec<String>, ApiError> {
-    let filters = parameters(run, &scope.filters);
+    let filters = parameters(run, &scope.selection);
     let normalized = [filters.clone(), pages.start.unit()].concat();
     let compared = [normalized.clone(), pages.baseline()].concat();
     let plotted = [filters.clone(), pages.start.levels()].concat();
@@ -114,7 +124,7 @@ fn requests(
     types.extend(pages.start.roofline.data_type.map(|data_type| data_type.label()));
     requests.extend(types.iter().map(|label| request("roofline", &plotted, &[("type", label)])));
 
-    let is_whole = scope.filters.with_ranks(None) == pages.runs[run].1.with_ranks(None);
+    let is_whole = scope.selection.with_ranks(None) == pages.runs[run].1.with_ranks(None);
     let is_baseline = filters == parameters(0, &pages.runs[0].1);
     let compares_all = is_whole && !is_baseline;
     for (index, block) in blocks(pages, &scope.workload).enumerate() {
@@ -131,9 +141,11 @@ fn requests(
             requests.push(request("comparison", &compared, &[number]));
         }
     }
-    let Some((_, dispatches)) = scope.dispatches() else { return Ok(requests) };
+    if scope.single().is_none() {
+        return Ok(requests);
+    }
     requests.push(request("series", &normalized, &[("metric", &duration_row().metric.id)]));
-    if position < EXPLAINED_SELECTIONS && dispatches.len() <= MOST_EXPLAINED_DISPATCHES {
+    if position < EXPLAINED_SELECTIONS && scope.dispatches <= MOST_EXPLAINED_DISPATCHES {
         let explain = |id: &String| request("explain", &normalized, &[("metric", id)]);
         requests.extend(metric_ids(pages, &scope.workload).iter().map(explain));
     }
@@ -149,4 +161,9 @@ fn metric_ids(pages: &WorkloadPages, workload: &WorkloadInfo) -> BTreeSet<String
     let tables = blocks(pages, workload).flat_map(|block| block.tables);
     let metrics = tables.flat_map(|(_, table)| table.metrics).chain([duration_row().metric]);
     metrics.map(|metric| metric.id.clone()).collect()
+}
+
+fn definitions(pages: &WorkloadPages, workload: &WorkloadInfo, of: &Parameters) -> Vec<String> {
+    let define = |id: &String| request("definition", of, &[("metric", id)]);
+    metric_ids(pages, workload).iter().map(define).collect()
 }

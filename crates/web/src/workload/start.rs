@@ -4,8 +4,10 @@ use gfxprof_counters::present::RooflineChoice;
 use gfxprof_metrics::block::{MEMORY_CHART, RAW_COUNTERS, ROOFLINE, SYSTEM_INFO};
 use gfxprof_metrics::{Block, Catalogue, ChoiceError, Normalization, Row, Table};
 
-use super::answers::PART_ROWS;
 use crate::Parameters;
+
+/// Thousands of raw counters are computed in parts of this many.
+pub const PART_ROWS: usize = 100;
 
 #[derive(Default)]
 pub struct Start {

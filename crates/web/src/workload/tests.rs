@@ -1,22 +1,31 @@
 use std::path::Path;
 
 use gfxprof_base::Progress;
-use gfxprof_counters::present::{AnalysisReport, Contents};
-use gfxprof_counters::{OpenOptions, Request, Source};
+use gfxprof_engine::counters::{Driver, Explorer, Inputs, OpenOptions, ReportOptions, report};
 use gfxprof_metrics::Normalization;
 use gfxprof_model::Selection;
+use gfxprof_report::Report;
 use serde_json::Value;
 
-use super::*;
+use super::{Start, WorkloadPages, start};
+use crate::{Api, ApiError, Query, json};
 
 /// Ten synthetic dispatches of five kernels, once for each selection.
-fn pages(selections: &[Selection]) -> WorkloadPages {
+fn inputs(selections: &[Selection]) -> Inputs {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/synthetic-mi300x");
-    let source =
-        Source::open(&path, &OpenOptions { resident: true, ..OpenOptions::default() }).unwrap();
-    let workload = Arc::new(source.read(&WorkloadPages::blocks(), &Progress::default()).unwrap());
-    let run = |selection: &Selection| (Subject::Workload(workload.clone()), selection.clone());
-    WorkloadPages::new(selections.iter().map(run).collect(), Start::default())
+    let runs = selections.iter().map(|selection| (path.clone(), selection.clone()));
+    Inputs::open(runs.collect(), &OpenOptions::default()).unwrap()
+}
+
+fn pages(selections: &[Selection]) -> WorkloadPages {
+    let progress = Progress::default();
+    let runs = Explorer::open_all(
+        inputs(selections),
+        &[],
+        Normalization::default(),
+        &Driver::new(&progress, None),
+    );
+    WorkloadPages::new(runs.unwrap().unwrap(), Start::default())
 }
 
 fn whole() -> WorkloadPages {
@@ -35,16 +44,13 @@ fn kernel(rank: &str) -> Selection {
 #[test]
 fn metrics_are_those_of_analyze() {
     let pages = whole();
-    let (workload, selection) =
-        (pages.runs[0].0.single(&Selection::default()).unwrap().unwrap(), kernel("1"));
-    let request = Request {
-        selection: selection.clone(),
+    let options = ReportOptions {
         blocks: vec!["17".into()],
         normalization: Normalization::PerWave,
-        ..Request::default()
+        ..ReportOptions::default()
     };
-    let analysis = workload.analyze(&request, &Progress::default()).unwrap();
-    let report = AnalysisReport { runs: vec![analysis], contents: Contents::default() };
+    let made = report(inputs(&[kernel("1")]), &options, &Driver::new(&Progress::default(), None));
+    let report = made.unwrap().unwrap().report;
     let expected: Value = serde_json::from_slice(&json(&report.json()).unwrap()).unwrap();
     let values = |metrics: &Value| {
         metrics
@@ -82,7 +88,7 @@ fn a_refusal_names_the_field_at_fault() {
     ] {
         assert_eq!(refusal(request).0, field, "{request}");
     }
-    let first = pages.runs[0].0.single(&Selection::default()).unwrap().unwrap().dispatch(0).id;
+    let first = &ask(&pages, "series?metric=duration")["first"][0];
     let (field, message) = refusal(&format!("selection?dispatch={first}&iteration=2"));
     assert!(field.is_none() && message.starts_with("nothing is selected"));
 }
@@ -153,7 +159,7 @@ fn blocks_of_the_command_line_open_their_tab() {
     let preset = |blocks: &str| {
         let start =
             Start { blocks: blocks.split(' ').map(String::from).collect(), ..Start::default() };
-        let input = WorkloadPages { start, ..whole() }.into_input(String::new());
+        let input = WorkloadPages::new(whole().runs, start).into_input(String::new());
         crate::request("", &input.unwrap().preset, &[])
     };
     for (blocks, expected) in [
@@ -175,6 +181,6 @@ fn the_parts_of_the_raw_counters_add_up_to_the_block() {
     let request = format!("metrics?block={}", gfxprof_metrics::block::RAW_COUNTERS);
     let all = ask(&pages, &request).as_array().unwrap().clone();
     let part = |part| ask(&pages, &format!("{request}&part={part}")).as_array().unwrap().clone();
-    assert!(all.len() > 2 * answers::PART_ROWS);
-    assert_eq!((0..=all.len() / answers::PART_ROWS + 1).flat_map(part).collect::<Vec<_>>(), all);
+    assert!(all.len() > 2 * start::PART_ROWS);
+    assert_eq!((0..=all.len() / start::PART_ROWS + 1).flat_map(part).collect::<Vec<_>>(), all);
 }

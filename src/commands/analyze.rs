@@ -1,21 +1,19 @@
 //! `gfxprof analyze`.
 
-mod inputs;
-mod parquet;
-mod report;
-
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gfxprof_counters::present::{MetricListing, TimeUnit};
-use gfxprof_counters::{DataType, Level};
-use gfxprof_model::Selection;
+use gfxprof_engine::counters::present::{
+    MetricListing, RooflineChoice, TimeUnit, roofline_svg, write_database,
+};
+use gfxprof_engine::counters::{self, DataType, Driver, Level, Medium, ReportOptions};
 use gfxprof_web::{Site, Start};
 
 use super::view::{save, workload_input};
 use crate::args::{Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WorkloadArgs};
-use crate::serve;
+use crate::{console, serve};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,14 +104,60 @@ impl AnalyzeArgs {
         if let Some(words) = &self.list_metrics {
             return self.list_metrics(words, &output);
         }
-        let inputs = self.paths.len();
-        let selections: Vec<Selection> = (0..inputs)
-            .map(|input| self.selection.for_input(input, inputs))
-            .collect::<Result<_, _>>()?;
         if self.gui.is_some() || output.format() == Format::Html {
             return self.page(&output);
         }
-        self.report(&selections, &output)
+        self.report(&output)
+    }
+
+    fn report(&self, output: &Output) -> Result<()> {
+        let options = ReportOptions {
+            medium: match output.format() {
+                Format::Db => Medium::Database,
+                Format::Svg => Medium::Roofline,
+                _ if output.is_screen() => Medium::Screen,
+                _ => Medium::File,
+            },
+            blocks: self.blocks.clone(),
+            normalization: self.workload.normalization,
+            per_kernel: self.per_kernel,
+            list_stats: self.list_stats,
+            most_rows: self.max_stat_num,
+            time_unit: self.time_unit,
+            roofline: self.roofline(),
+        };
+        let inputs = self.workload.open_all(&self.paths, &self.selection, &self.ranks)?;
+        let Some(made) =
+            WorkloadArgs::drive(&self.ranks, |driver| counters::report(inputs, &options, driver))?
+        else {
+            return Ok(());
+        };
+        let runs = &made.report.runs;
+        console::notices(&made.report.notices());
+        match output.format() {
+            Format::Svg => {
+                ensure!(
+                    runs.len() == 1,
+                    UsageError("an SVG shows one workload; give one -p".into())
+                );
+                let svg = roofline_svg(&runs[0], &options.roofline).map_err(anyhow::Error::msg)?;
+                output.write_with(|out| out.write_all(svg.as_bytes()))
+            }
+            Format::Db => output.write_by_path(|draft| write_database(draft, runs)),
+            Format::Parquet => {
+                let folder = output.folder()?;
+                let files = console::with_progress(|progress| {
+                    made.write_parquet(&folder, &Driver::new(progress, None))
+                })?;
+                console::say(&format!("wrote {} file(s) in {}", files.len(), folder.display()));
+                Ok(())
+            }
+            _ => output.write(&made.report),
+        }
+    }
+
+    fn roofline(&self) -> RooflineChoice {
+        RooflineChoice { data_type: self.roofline_data_type, levels: self.levels.clone() }
     }
 
     fn page(&self, output: &Output) -> Result<()> {
@@ -143,8 +187,10 @@ impl AnalyzeArgs {
         let (archs, blocks): (Vec<String>, Vec<String>) =
             words.iter().cloned().partition(|word| word.starts_with("gfx"));
         let catalogue = match (archs.first(), self.paths.first()) {
-            (None, Some(path)) => self.open(path)?.source.catalogue,
-            (arch, _) => self.workload.catalogue(arch.map(String::as_str))?,
+            (None, Some(path)) => {
+                counters::Input::open(path, &self.workload.options())?.catalogue().clone()
+            }
+            (arch, _) => self.workload.catalogue(arch.map(String::as_str))?.into(),
         };
         let rows = catalogue.choose(&blocks)?.rows;
         output.write(&MetricListing { catalogue: &catalogue, rows, described: !blocks.is_empty() })

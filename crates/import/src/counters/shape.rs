@@ -1,0 +1,19 @@
+//! A kernel in one launch configuration.
+
+use gfxprof_metrics::counter::LAUNCH_COLUMNS;
+
+/// All that launches of one kernel in one configuration have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub kernel: u32,
+    pub gpu: u64,
+    /// By [`LAUNCH_COLUMNS`].
+    pub columns: [Option<u64>; LAUNCH_COLUMNS.len()],
+}
+
+impl Shape {
+    /// What must be equal for launches of different passes to match: kernel, grid and workgroup.
+    pub fn matching_key(&self) -> (u32, Option<u64>, Option<u64>) {
+        (self.kernel, self.columns[0], self.columns[1])
+    }
+}

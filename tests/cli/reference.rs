@@ -20,7 +20,8 @@ that several metrics share is given once.
 type Entry<'a> = (&'a Metric, Vec<&'a str>);
 
 fn reference() -> String {
-    let catalogues = ARCHITECTURES.map(|arch| Catalogue::builtin(arch).unwrap());
+    let catalogues: Vec<_> =
+        ARCHITECTURES.iter().map(|arch| Catalogue::builtin(arch).unwrap()).collect();
     let mut blocks = BTreeMap::new();
     for catalogue in catalogues.iter().rev() {
         for block in &catalogue.blocks {

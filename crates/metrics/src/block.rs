@@ -1,9 +1,11 @@
-//! The numbers of the blocks that are more than a table of metrics.
+//! The numbers of the blocks that hold no metrics, which are the same on every GPU.
 
 pub const TOP_STATS: u32 = 0;
 pub const SYSTEM_INFO: u32 = 1;
+/// Counters as they were recorded.
+pub const RAW_COUNTERS: u32 = 99;
+
+// CDNA's numbers, for callers that do not yet ask `Family::roles`.
 pub const SPEED_OF_LIGHT: u32 = 2;
 pub const MEMORY_CHART: u32 = 3;
 pub const ROOFLINE: u32 = 4;
-/// Counters as they were recorded.
-pub const RAW_COUNTERS: u32 = 99;

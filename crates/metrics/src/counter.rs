@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-/// The hardware blocks that `-b` takes.
-pub const BLOCKS: [&str; 11] =
-    ["SQ", "SQC", "TA", "TD", "TCP", "TCC", "SPI", "CPC", "CPF", "GRBM", "GDS"];
+use crate::family::{CounterRules, Family};
 
 /// Each column's name in formulas, then Omniperf's if that differs.
 pub const LAUNCH_COLUMNS: [&[&str]; 7] = [
@@ -35,20 +33,35 @@ pub fn launch_column(name: &str) -> Option<usize> {
         .position(|spellings| spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(name)))
 }
 
-pub fn block_of(counter: &str) -> Option<&'static str> {
-    let (prefix, _) = counter.split_once('_')?;
-    BLOCKS.into_iter().find(|block| block.eq_ignore_ascii_case(prefix))
+/// Names are read before the GPU is known, so every family's rules apply to them.
+fn rules() -> impl Iterator<Item = &'static CounterRules> {
+    Family::all().iter().map(Family::counters)
 }
 
-/// The spelling used inside the program: upper case but for a suffix such as `_sum`, and `TCC_EA0_` for `TCC_EA_`.
+pub fn block_of(counter: &str) -> Option<&'static str> {
+    let (prefix, _) = counter.split_once('_')?;
+    rules().flat_map(CounterRules::block_names).find(|block| block.eq_ignore_ascii_case(prefix))
+}
+
+/// Whether the counter with this canonical name has a value for each L2 channel.
+pub(crate) fn has_l2_channels(counter: &str) -> bool {
+    let prefix = counter.split_once('_').map(|(prefix, _)| prefix);
+    rules().any(|rules| prefix == Some(&rules.per_channel_block))
+}
+
+/// The spelling used inside the program: upper case but for a suffix such as `_sum`, and the families' canonical prefixes.
 pub fn canonical(name: &str) -> Cow<'_, str> {
+    let spellings = || rules().flat_map(|rules| &rules.spellings);
     let in_order = !base(name).bytes().any(|byte| byte.is_ascii_lowercase())
-        && !name.starts_with("TCC_EA_")
+        && !spellings().any(|spelling| name.starts_with(&spelling.other))
         && !name.ends_with("_SUM");
     if in_order || block_of(name).is_none() {
         return name.into();
     }
-    let mut name = name.to_ascii_uppercase().replacen("TCC_EA_", "TCC_EA0_", 1);
+    let mut name = name.to_ascii_uppercase();
+    for spelling in spellings() {
+        name = name.replacen(&spelling.other, &spelling.canonical, 1);
+    }
     if ["_SUM", "_AVR", "_MIN", "_MAX"].iter().any(|suffix| name.ends_with(suffix)) {
         let suffix = name.len() - 3;
         name[suffix..].make_ascii_lowercase();
@@ -58,11 +71,13 @@ pub fn canonical(name: &str) -> Cow<'_, str> {
 
 /// A canonical name as the architecture's profiler spells it.
 pub fn spelled_for(arch: &str, name: &str) -> String {
-    if matches!(arch, "gfx908" | "gfx90a") {
-        name.replacen("TCC_EA0_", "TCC_EA_", 1)
-    } else {
-        name.to_owned()
+    let mut name = name.to_owned();
+    for spelling in &Family::or_fallback(arch).counters().spellings {
+        if spelling.architectures.iter().any(|own| own == arch) {
+            name = name.replacen(&spelling.canonical, &spelling.other, 1);
+        }
     }
+    name
 }
 
 /// `TCC_HIT[3]` as `("TCC_HIT", Some(3))`.

@@ -1,10 +1,18 @@
-//! The hardware table: what each architecture and each model is made of. Sources are in docs/machines.md.
+//! The hardware table: what each architecture and each model is made of, from each family's `hardware.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use toml::Table;
+
+use crate::family::files::FAMILY_FILES;
 
 /// What all chips of one instruction set share.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Architecture {
-    pub name: &'static str,
-    pub series: &'static str,
+    pub name: String,
+    pub series: String,
     /// A chip has several dies (XCDs) and can be partitioned. Other chips count as one XCD.
     pub has_chiplets: bool,
     pub engines_per_xcd: u32,
@@ -27,14 +35,17 @@ pub struct Architecture {
 }
 
 /// One product, as one unpartitioned device. An MI250 or MI250X module is two such devices.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Model {
     pub name: &'static str,
     /// rocprof-compute's spellings of `gpu_model`, where they differ from `name`.
-    pub other_names: &'static [&'static str],
+    #[serde(default, borrow)]
+    pub other_names: Vec<&'static str>,
     pub arch: &'static str,
     /// PCI device ids, of physical and virtual functions.
-    pub chip_ids: &'static [u32],
+    #[serde(default)]
+    pub chip_ids: Vec<u32>,
     pub xcds: u32,
     pub cus_per_xcd: u32,
     pub memory_channels: u32,
@@ -44,170 +55,49 @@ pub struct Model {
     pub data_sheet_bandwidth: Option<u32>,
 }
 
-const CDNA1: Architecture = Architecture {
-    name: "gfx908",
-    series: "MI100",
-    has_chiplets: false,
-    engines_per_xcd: 8,
-    l2_banks_per_xcd: 32,
-    l2_kib_per_xcd: 8192,
-    l1_kib: 16,
-    lds_kib: 64,
-    lds_banks: 32,
-    simds_per_cu: 4,
-    wave_size: 64,
-    waves_per_simd: 10,
-    vgprs_per_simd: 256,
-    vgpr_granule: 4,
-    unified_registers: false,
-    pipes: 4,
-};
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "'de: 'static")]
+struct HardwareFile {
+    architecture: Vec<Table>,
+    #[serde(default)]
+    model: Vec<Model>,
+}
 
-const CDNA2: Architecture = Architecture {
-    name: "gfx90a",
-    series: "MI200",
-    waves_per_simd: 8,
-    vgprs_per_simd: 512,
-    vgpr_granule: 8,
-    unified_registers: true,
-    ..CDNA1
-};
+struct Hardware {
+    architectures: Vec<Architecture>,
+    models: Vec<Model>,
+}
 
-const CDNA3: Architecture = Architecture {
-    name: "gfx942",
-    series: "MI300",
-    has_chiplets: true,
-    engines_per_xcd: 4,
-    l2_banks_per_xcd: 16,
-    l2_kib_per_xcd: 4096,
-    l1_kib: 32,
-    ..CDNA2
-};
+static HARDWARE: LazyLock<Hardware> = LazyLock::new(|| {
+    let mut all = Hardware { architectures: Vec::new(), models: Vec::new() };
+    for file in FAMILY_FILES.iter().map(|files| &files.hardware) {
+        let HardwareFile { architecture, model } = file.parse();
+        all.architectures
+            .extend(architectures(architecture).unwrap_or_else(|cause| file.refuse(cause)));
+        all.models.extend(model);
+    }
+    all
+});
 
-pub static ARCHITECTURES: &[Architecture] = &[
-    Architecture {
-        name: "gfx906",
-        series: "MI50",
-        engines_per_xcd: 4,
-        l2_banks_per_xcd: 16,
-        l2_kib_per_xcd: 4096,
-        ..CDNA1
-    },
-    CDNA1,
-    CDNA2,
-    Architecture { name: "gfx940", ..CDNA3 },
-    Architecture { name: "gfx941", ..CDNA3 },
-    CDNA3,
-    Architecture { name: "gfx950", series: "MI350", lds_kib: 160, ..CDNA3 },
-];
+pub static ARCHITECTURES: LazyLock<&[Architecture]> = LazyLock::new(|| &HARDWARE.architectures);
+pub static MODELS: LazyLock<&[Model]> = LazyLock::new(|| &HARDWARE.models);
 
-const MI100: Model = Model {
-    name: "MI100",
-    other_names: &[],
-    arch: "gfx908",
-    chip_ids: &[0x738c],
-    xcds: 1,
-    cus_per_xcd: 120,
-    memory_channels: 32,
-    shader_mhz: Some(1502),
-    memory_mhz: Some(1200),
-    data_sheet_bandwidth: Some(1229),
-};
-
-const MI210: Model = Model {
-    name: "MI210",
-    arch: "gfx90a",
-    chip_ids: &[0x740f],
-    cus_per_xcd: 104,
-    shader_mhz: Some(1700),
-    memory_mhz: Some(1600),
-    data_sheet_bandwidth: Some(1638),
-    ..MI100
-};
-
-const MI300X: Model = Model {
-    name: "MI300X",
-    other_names: &["MI300X_A1"],
-    arch: "gfx942",
-    chip_ids: &[0x74a1, 0x74b5],
-    xcds: 8,
-    cus_per_xcd: 38,
-    memory_channels: 128,
-    shader_mhz: Some(2100),
-    memory_mhz: Some(1300),
-    data_sheet_bandwidth: Some(5300),
-};
-
-const MI300A: Model = Model {
-    name: "MI300A",
-    other_names: &["MI300A_A1"],
-    chip_ids: &[0x74a0, 0x74b4],
-    xcds: 6,
-    ..MI300X
-};
-
-/// The base of parts that have no public data sheet: the layout of their family, and no clocks.
-const UNPUBLISHED: Model = Model {
-    other_names: &[],
-    chip_ids: &[],
-    shader_mhz: None,
-    memory_mhz: None,
-    data_sheet_bandwidth: None,
-    ..MI300X
-};
-
-const MI308X: Model =
-    Model { name: "MI308X", chip_ids: &[0x74a2, 0x74b6], xcds: 4, cus_per_xcd: 20, ..UNPUBLISHED };
-
-const MI350X: Model = Model {
-    name: "MI350X",
-    other_names: &[],
-    arch: "gfx950",
-    chip_ids: &[0x75a0, 0x75b0],
-    cus_per_xcd: 32,
-    shader_mhz: Some(2200),
-    memory_mhz: Some(2000),
-    data_sheet_bandwidth: Some(8000),
-    ..MI300X
-};
-
-pub static MODELS: &[Model] = &[
-    MI100,
-    MI210,
-    Model { name: "MI250", chip_ids: &[0x740c], ..MI210 },
-    Model { name: "MI250X", chip_ids: &[0x7408, 0x740c], cus_per_xcd: 110, ..MI210 },
-    Model { name: "MI300A", other_names: &["MI300A_A0"], arch: "gfx940", xcds: 6, ..UNPUBLISHED },
-    Model { name: "MI300X", other_names: &["MI300X_A0"], arch: "gfx941", ..UNPUBLISHED },
-    MI300A,
-    MI300X,
-    Model { name: "MI300XHF", chip_ids: &[0x74a9, 0x74bd], ..UNPUBLISHED },
-    MI308X,
-    Model { name: "MI308XHF", chip_ids: &[0x74a8, 0x74bc], ..MI308X },
-    Model {
-        name: "MI325X",
-        other_names: &[],
-        chip_ids: &[0x74a5, 0x74b9],
-        memory_mhz: Some(1500),
-        data_sheet_bandwidth: Some(6000),
-        ..MI300X
-    },
-    MI350X,
-    Model {
-        name: "MI350P",
-        chip_ids: &[0x75a8, 0x75b8],
-        xcds: 4,
-        memory_channels: 64,
-        data_sheet_bandwidth: Some(4000),
-        ..MI350X
-    },
-    Model {
-        name: "MI355X",
-        other_names: &["MI355"],
-        chip_ids: &[0x75a3, 0x75b3],
-        shader_mhz: Some(2400),
-        ..MI350X
-    },
-];
+/// Fills in what each entry leaves to the earlier one that it is `like`.
+fn architectures(entries: Vec<Table>) -> Result<Vec<Architecture>, String> {
+    let mut complete: Vec<Table> = Vec::new();
+    for mut entry in entries {
+        let mut table = match entry.remove("like") {
+            Some(like) => {
+                let earlier = complete.iter().find(|earlier| earlier.get("name") == Some(&like));
+                earlier.ok_or_else(|| format!("no earlier architecture is {like:?}"))?.clone()
+            }
+            None => Table::new(),
+        };
+        table.extend(entry);
+        complete.push(table);
+    }
+    complete.into_iter().map(|table| table.try_into().map_err(|error| error.to_string())).collect()
+}
 
 /// The memory bandwidth in GB/s: a channel moves 32 bytes a clock.
 pub fn memory_bandwidth(memory_mhz: f64, channels: f64) -> f64 {
@@ -254,7 +144,7 @@ mod tests {
 
     #[test]
     fn clocks_and_channels_give_the_data_sheets_bandwidth() {
-        for model in MODELS {
+        for model in *MODELS {
             assert!(Architecture::named(model.arch).is_some(), "{}", model.name);
             assert_eq!(
                 model.memory_mhz.is_some(),

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use gfxprof_metrics::eval::{Available, Compiler};
 use gfxprof_metrics::formula::parse;
 use gfxprof_metrics::hardware::MODELS;
-use gfxprof_metrics::{ARCHITECTURES, Catalogue, Machine, Metric, Normalization, Reason, counter};
+use gfxprof_metrics::{
+    ARCHITECTURES, Catalogue, Family, Machine, Metric, Normalization, Reason, counter,
+};
 
 fn catalogues() -> impl Iterator<Item = Catalogue> {
-    ARCHITECTURES.into_iter().map(|arch| Catalogue::builtin(arch).unwrap())
+    ARCHITECTURES.iter().map(|arch| Catalogue::builtin(arch).unwrap())
 }
 
 fn for_each_metric(check: impl Fn(&Catalogue, &Metric)) {
@@ -39,9 +41,11 @@ fn every_name_in_a_formula_means_something() {
 fn architectures_only_replace_terms_that_all_have() {
     let names =
         |arch| Catalogue::with_builtin_terms(arch).terms.into_keys().collect::<BTreeSet<_>>();
-    for arch in ARCHITECTURES {
-        assert_eq!(names(arch), names("another"), "{arch}");
+    for family in Family::all() {
+        let first = names(family.architectures().next().unwrap());
+        family.architectures().for_each(|arch| assert_eq!(names(arch), first, "{arch}"));
     }
+    assert_eq!(names("another"), names("gfx942"));
 }
 
 #[test]
@@ -63,9 +67,10 @@ fn an_id_stands_for_one_row_and_the_same_one_everywhere() {
 
 #[test]
 fn every_metric_has_a_unit_a_description_and_a_hardware_block() {
-    for_each_metric(|_, metric| {
+    for_each_metric(|catalogue, metric| {
         assert!(!metric.unit.as_str().is_empty() && metric.about.ends_with('.'), "{}", metric.id);
-        let known = |block: &String| counter::BLOCKS.contains(&block.as_str());
+        let known =
+            |block: &String| catalogue.family().counters().block_names().any(|name| name == block);
         assert!(!metric.hardware.is_empty() && metric.hardware.iter().all(known), "{}", metric.id);
     });
 }

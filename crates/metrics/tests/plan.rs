@@ -1,11 +1,13 @@
 use gfxprof_metrics::eval::{Available, Compiler};
-use gfxprof_metrics::plan::{MetricSet, Plan, SETS, SLOTS, recorded_counters, slot_usage};
+use gfxprof_metrics::plan::{MetricSet, Plan, recorded_counters, slot_usage};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization, Reason, Row, counter};
 
 const CHANNELS: u32 = 2;
 
-fn fits(counters: &[String]) -> bool {
-    slot_usage(counters).iter().zip(SLOTS).all(|(&used, (_, slots))| used <= slots)
+fn fits(catalogue: &Catalogue, counters: &[String]) -> bool {
+    slot_usage(catalogue.family().counters(), counters)
+        .iter()
+        .all(|(block, used)| *used <= block.slots)
 }
 
 fn rows(catalogue: &Catalogue, selector: &str) -> Vec<Row> {
@@ -23,7 +25,7 @@ fn check(catalogue: &Catalogue, plan: &Plan) {
     let mut available = Available::new([true; 7]);
     for (index, pass) in plan.passes.iter().enumerate() {
         let requests = pass.requests(&catalogue.arch, CHANNELS);
-        assert!(!requests.is_empty() && fits(&requests), "{requests:?}");
+        assert!(!requests.is_empty() && fits(catalogue, &requests), "{requests:?}");
         requests.iter().for_each(|name| _ = available.add(index, &counter::canonical(name)));
     }
     for normalization in Normalization::ALL {
@@ -45,7 +47,7 @@ fn check(catalogue: &Catalogue, plan: &Plan) {
                 .iter()
                 .map(|name| name.replace("[i]", "[*]"))
                 .collect();
-            if normalization == Normalization::PerKernel && fits(&own) {
+            if normalization == Normalization::PerKernel && fits(catalogue, &own) {
                 assert!(planned.passes.len() <= 1 && !compiled.cross_pass, "{place}");
             }
         }
@@ -54,9 +56,13 @@ fn check(catalogue: &Catalogue, plan: &Plan) {
 
 #[test]
 fn every_block_and_every_single_metric_gets_its_counters() {
-    for catalogue in ARCHITECTURES.map(|arch| Catalogue::builtin(arch).unwrap()) {
-        let hardware =
-            counter::BLOCKS.into_iter().filter(|block| *block != "GDS").map(str::to_owned);
+    for catalogue in ARCHITECTURES.iter().map(|arch| Catalogue::builtin(arch).unwrap()) {
+        let hardware = catalogue
+            .family()
+            .counters()
+            .block_names()
+            .filter(|block| *block != "GDS")
+            .map(str::to_owned);
         for selector in catalogue.blocks.iter().map(|block| block.alias.clone()).chain(hardware) {
             checked_plan(&catalogue, &rows(&catalogue, &selector));
         }
@@ -67,7 +73,7 @@ fn every_block_and_every_single_metric_gets_its_counters() {
 #[test]
 fn random_selections_get_their_counters_at_once_or_in_two_steps() {
     let mut random = fastrand::Rng::with_seed(5);
-    for catalogue in ARCHITECTURES.map(|arch| Catalogue::builtin(arch).unwrap()) {
+    for catalogue in ARCHITECTURES.iter().map(|arch| Catalogue::builtin(arch).unwrap()) {
         for _ in 0..6 {
             let count = random.usize(2..60);
             let chosen = random.choose_multiple(catalogue.rows(), count);
@@ -102,7 +108,7 @@ fn a_cache_latency_has_its_accumulator_and_its_requests_in_one_pass() {
             (plan.passes.len(), &plan.passes[0].requests("gfx942", 0)[..]),
             (1, &expected[..])
         );
-        assert_eq!(slot_usage(&expected)[0], 4);
+        assert_eq!(slot_usage(catalogue.family().counters(), &expected)[0].1, 4);
     }
 }
 
@@ -132,13 +138,10 @@ fn plans_are_as_short_as_a_constraint_solvers_and_always_the_same() {
 
 #[test]
 fn triage_takes_three_passes_and_the_other_sets_one() {
-    let newest = Catalogue::builtin("gfx950").unwrap();
-    SETS.iter()
-        .for_each(|set| assert_eq!(set.rows(&newest).len(), set.ids().count(), "{}", set.name));
-    for catalogue in ARCHITECTURES.map(|arch| Catalogue::builtin(arch).unwrap()) {
+    for catalogue in ARCHITECTURES.iter().map(|arch| Catalogue::builtin(arch).unwrap()) {
         let passes = |set: MetricSet| checked_plan(&catalogue, &set.rows(&catalogue)).passes.len();
         assert!(
-            SETS.into_iter().all(|set| passes(set) <= if set.name == "triage" { 3 } else { 1 }),
+            MetricSet::all().all(|set| passes(set) <= if set.name == "triage" { 3 } else { 1 }),
             "{}",
             catalogue.arch
         );

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use gfxprof_metrics::Fact;
 use tempfile::TempDir;
 
 use crate::rocprofv3::{agents, definitions, log, recording::Recording};
@@ -41,9 +42,11 @@ impl FakeRocm {
             self.write(&format!("dev/dri/renderD{minor}"), "");
             let device = format!("sys/class/drm/renderD{minor}/device");
             self.write(&format!("{device}/vendor"), "0x1002\n");
-            for kind in ["compute_partition", "memory_partition"] {
-                let mode = recording.machine.text(kind).unwrap_or_default();
-                self.write(&format!("{device}/current_{kind}"), mode);
+            for (fact, kind) in
+                [(Fact::ComputePartition, "compute"), (Fact::MemoryPartition, "memory")]
+            {
+                let mode = recording.machine.text(fact).unwrap_or_default();
+                self.write(&format!("{device}/current_{kind}_partition"), mode);
             }
         }
         self

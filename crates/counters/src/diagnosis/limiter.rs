@@ -1,9 +1,10 @@
 //! What holds a kernel back: the resource that is nearest its peak.
 
 use gfxprof_metrics::Reason;
+use gfxprof_metrics::family::{Resource, Resources};
 use serde::Serialize;
 
-use super::measures::{Measure, Measures};
+use super::measures::Measures;
 
 /// Real kernels reach about 80% of a data sheet's peak, so from here on a resource is what they mostly wait for.
 const BUSY_PERCENT: f64 = 50.0;
@@ -33,6 +34,8 @@ pub struct Utilization {
     pub unit: &'static str,
     /// Of its peak.
     pub percent: f64,
+    /// The ids of the metrics that it comes from.
+    pub metrics: &'static [String],
 }
 
 #[derive(Clone, Debug)]
@@ -41,46 +44,34 @@ pub struct Verdict {
     pub compute: Result<Utilization, Reason>,
     pub memory: Result<Utilization, Reason>,
     pub lds: Result<Utilization, Reason>,
-    /// Reads and writes together, in percent of the peak.
-    pub(super) hbm: Option<f64>,
 }
 
-/// The busiest of the units. Only a saturated one can stand for them all when one that matters is absent.
-fn busiest(
-    needed: &[(&'static str, Result<f64, Reason>)],
-    others: &[(&'static str, Result<f64, Reason>)],
-) -> Result<Utilization, Reason> {
-    let known = needed
-        .iter()
-        .chain(others)
-        .filter_map(|(unit, percent)| Some(Utilization { unit, percent: *percent.as_ref().ok()? }));
-    let busiest =
-        known.reduce(|busiest, next| if next.percent > busiest.percent { next } else { busiest });
-    let gap = needed
-        .iter()
-        .filter_map(|(_, percent)| percent.as_ref().err())
-        .find(|reason| **reason != Reason::NotMeasurable);
+/// The busiest of the resources. Only a saturated one can stand for them all when one that matters is absent.
+fn busiest(resources: &'static [Resource], measures: &Measures) -> Result<Utilization, Reason> {
+    let (mut busiest, mut gap) = (None::<Utilization>, None);
+    for Resource { name, measures: parts, optional, metrics } in resources {
+        match parts.iter().map(|part| measures.of(part)).sum::<Result<f64, Reason>>() {
+            Ok(percent) if busiest.is_none_or(|busiest| percent > busiest.percent) => {
+                busiest = Some(Utilization { unit: name, percent, metrics });
+            }
+            Err(reason) if !optional && reason != Reason::NotMeasurable => {
+                gap = gap.or(Some(reason))
+            }
+            _ => {}
+        }
+    }
     match (busiest, gap) {
         (Some(busiest), gap) if gap.is_none() || busiest.percent >= SATURATED_PERCENT => {
             Ok(busiest)
         }
-        (_, gap) => Err(gap.cloned().unwrap_or(Reason::NotMeasurable)),
+        (_, gap) => Err(gap.unwrap_or(Reason::NotMeasurable)),
     }
 }
 
 impl Verdict {
-    pub(super) fn of(measures: &Measures) -> Self {
-        let unit = |name, measure| (name, measures.of(measure));
-        let hbm = measures
-            .of(Measure::FabricRead)
-            .and_then(|read| Ok(read + measures.of(Measure::FabricWrite)?));
-        let compute = busiest(
-            &[unit("VALU", Measure::Valu), unit("MFMA", Measure::Mfma)],
-            &[unit("SALU", Measure::Salu)],
-        );
-        let memory =
-            busiest(&[("HBM", hbm.clone())], &[unit("L2", Measure::L2), unit("L1", Measure::L1)]);
-        let lds = busiest(&[unit("LDS", Measure::Lds)], &[]);
+    pub(super) fn of(resources: &'static Resources, measures: &Measures) -> Self {
+        let [compute, memory, lds] = [&resources.compute, &resources.memory, &resources.lds]
+            .map(|kind| busiest(kind, measures));
         let kinds =
             [(Limiter::Compute, &compute), (Limiter::Memory, &memory), (Limiter::Lds, &lds)];
         let known = kinds
@@ -92,7 +83,7 @@ impl Verdict {
             Some((limiter, BUSY_PERCENT..)) => limiter,
             _ => Limiter::Latency,
         };
-        Self { limiter, compute, memory, lds, hbm: hbm.ok() }
+        Self { limiter, compute, memory, lds }
     }
 
     /// The share of the kernel's time that could go before one of these reaches its peak.

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use gfxprof_metrics::counter;
-use gfxprof_metrics::plan::{Pass, Plan, SETS, SLOTS, slot_usage};
+use gfxprof_metrics::plan::{MetricSet, Pass, Plan, slot_usage};
+use gfxprof_metrics::{Family, counter};
 use gfxprof_report::{Cell, Document, Item, Report, Section, Table, write_csv};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -38,12 +38,11 @@ struct MetricJson<'a> {
 }
 
 /// The blocks in use, with the slots taken and the slots there are.
-fn slots(pass: &Pass) -> impl Iterator<Item = (&'static str, u32, u32)> + use<> {
-    SLOTS
+fn slots(arch: &str, pass: &Pass) -> impl Iterator<Item = (&'static str, u32, u32)> + use<> {
+    slot_usage(Family::or_fallback(arch).counters(), pass.counters.keys())
         .into_iter()
-        .zip(slot_usage(pass.counters.keys()))
         .filter(|(_, used)| *used > 0)
-        .map(|((block, slots), used)| (block, used, slots))
+        .map(|(block, used)| (block.name.as_str(), used, block.slots))
 }
 
 impl PlanReport<'_> {
@@ -96,8 +95,9 @@ impl Report for PlanReport<'_> {
             [vec![Item::Paragraph(self.opening())], self.exceptions()].concat(),
         )];
         for (number, pass) in (self.0.recorded + 1..).zip(self.0.pending()) {
-            let used: Vec<String> =
-                slots(pass).map(|(block, used, slots)| format!("{block} {used}/{slots}")).collect();
+            let used: Vec<String> = slots(&self.0.arch, pass)
+                .map(|(block, used, slots)| format!("{block} {used}/{slots}"))
+                .collect();
             let why = |(counter, reasons): (String, &[String])| {
                 let (named, others) = reasons.split_at(reasons.len().min(NAMED_METRICS));
                 (
@@ -123,7 +123,7 @@ impl Report for PlanReport<'_> {
         let passes = passes.iter().enumerate().map(|(index, pass)| PassJson {
             counters: pass.requests(arch, self.1),
             recorded: index < *recorded,
-            slots: slots(pass).map(|(block, used, _)| (block, used)).collect(),
+            slots: slots(arch, pass).map(|(block, used, _)| (block, used)).collect(),
             reasons: self.reasons(pass).collect(),
         });
         let metrics =
@@ -159,20 +159,23 @@ impl Report for SetListing {
             sections: vec![Section::new(
                 "",
                 vec![Item::Pairs(
-                    SETS.map(|set| (set.name.to_owned(), set.about.to_owned())).to_vec(),
+                    MetricSet::all()
+                        .map(|set| (set.name.to_owned(), set.about.to_owned()))
+                        .collect(),
                 )],
             )],
         }
     }
 
     fn json(&self) -> impl Serialize {
-        SETS.iter().map(|set| (set.name, set.ids().collect::<Vec<_>>())).collect::<IndexMap<_, _>>()
+        MetricSet::all()
+            .map(|set| (set.name, set.ids().collect::<Vec<_>>()))
+            .collect::<IndexMap<_, _>>()
     }
 
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
-        let rows = SETS
-            .iter()
-            .flat_map(|set| set.ids().map(|id| vec![Cell::text(set.name), Cell::text(id)]));
+        let rows = MetricSet::all()
+            .flat_map(|set| set.ids().map(move |id| vec![Cell::text(set.name), Cell::text(id)]));
         write_csv(out, &Table::new("", ["set", "metric"]).with_rows(rows))
     }
 }

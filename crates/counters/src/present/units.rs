@@ -7,11 +7,11 @@ use crate::MetricRow;
 
 impl MetricRow {
     fn is_time(&self) -> bool {
-        self.unit == TimeUnit::default().symbol
+        self.metric.unit.is_duration()
     }
 
     pub(super) fn unit_in(&self, time: TimeUnit) -> &str {
-        if self.is_time() { time.symbol } else { &self.unit }
+        if self.is_time() { time.symbol } else { self.unit.as_str() }
     }
 
     /// A value of the row, in the unit that [`Self::unit_in`] names.

@@ -1,111 +1,62 @@
-//! Loads the TOML files of `catalogue/`. They are part of the program, so a fault in them is a panic that the tests catch.
+//! Builds an architecture's catalogue from its family's files.
 
-use std::sync::{Arc, LazyLock};
+use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use serde::Deserialize;
 
-use super::{Block, Catalogue, Cell, Metric, Table};
-use crate::formula::{Expr, Formula, Function, parse};
+use super::model::{Block, Catalogue, Cell, Metric, Table};
+use crate::family::blocks::{Layout, MetricEntry, TableEntry};
+use crate::family::{Family, MeasureSource};
+use crate::formula::{Channel, Expr, Formula, Function, Operator, parse};
 
-pub const ARCHITECTURES: [&str; 6] = ["gfx908", "gfx90a", "gfx940", "gfx941", "gfx942", "gfx950"];
-
-macro_rules! files {
-    ($($name:literal)*) => { [$(include_str!(concat!("../../catalogue/", $name, ".toml"))),*] };
+/// A family's metrics by id, and the architecture that they are read for.
+struct Entries<'a> {
+    by_id: HashMap<&'a str, (&'a TableEntry, &'a MetricEntry)>,
+    /// The architecture, and the one whose metrics it shares.
+    arch: [&'a str; 2],
 }
 
-static BLOCKS: LazyLock<Vec<BlockEntry>> = LazyLock::new(|| {
-    let files = files!(
-        "02_sol" "03_memchart" "04_roof" "05_cpc" "06_spi" "07_wavefront" "10_cu_ins" "11_cu_pipe" "12_lds" "13_ins_cache"
-        "14_sl1d" "15_tatd" "16_vl1d" "17_l2" "18_l2_per_channel"
-    );
-    files
-        .iter()
-        .map(|text| toml::from_str(text).unwrap_or_else(|error| panic!("catalogue: {error}")))
-        .collect()
-});
+impl<'a> Entries<'a> {
+    fn new(family: &'a Family, arch: &'a str) -> Self {
+        let tables = family.blocks().iter().flat_map(|block| &block.table);
+        let entries = tables.flat_map(|table| {
+            table.metric.iter().map(move |metric| (metric.id.as_str(), (table, metric)))
+        });
+        Self { by_id: entries.collect(), arch: [arch, family.base_of(arch)] }
+    }
 
-static TERMS: LazyLock<HashMap<String, HashMap<String, String>>> = LazyLock::new(|| {
-    toml::from_str(files!("terms")[0]).unwrap_or_else(|error| panic!("catalogue terms: {error}"))
-});
+    fn is_present(&self, entry: &MetricEntry) -> bool {
+        let listed =
+            |list: &Vec<String>| list.iter().any(|name| self.arch.contains(&name.as_str()));
+        entry.only.as_ref().is_none_or(listed) && !listed(&entry.except)
+    }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct BlockEntry {
-    number: u32,
-    alias: String,
-    title: String,
-    table: Vec<TableEntry>,
-}
+    fn get(&self, id: &str) -> (&'a TableEntry, &'a MetricEntry) {
+        *self.by_id.get(id).unwrap_or_else(|| panic!("the catalogue has no metric {id}"))
+    }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TableEntry {
-    number: u32,
-    title: String,
-    layout: Layout,
-    #[serde(default)]
-    hardware: Vec<String>,
-    #[serde(default)]
-    per_channel: bool,
-    metric: Vec<MetricEntry>,
-}
+    /// A metric's entry, then each that it is the `same` as.
+    fn lineage(&self, id: &str) -> impl Iterator<Item = (&'a TableEntry, &'a MetricEntry)> + Clone {
+        std::iter::successors(Some(self.get(id)), |(_, entry)| Some(self.get(entry.same.as_ref()?)))
+    }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct MetricEntry {
-    id: String,
-    name: String,
-    /// The id of the row that defines this quantity.
-    same: Option<String>,
-    unit: Option<String>,
-    about: Option<String>,
-    formula: Option<String>,
-    series: Option<Vec<(String, String)>>,
-    peak: Option<String>,
-    excess: Option<String>,
-    hardware: Option<Vec<String>>,
-    only: Option<Vec<String>>,
-    #[serde(default)]
-    except: Vec<String>,
-}
+    fn text(&self, id: &str, field: fn(&MetricEntry) -> &Option<String>) -> Option<&'a str> {
+        self.lineage(id).find_map(|(_, entry)| field(entry).as_deref())
+    }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Layout {
-    Average,
-    Peak,
-    Range,
-    Spread,
-    Quartiles,
-    Chart,
-    Series,
-}
-
-impl Layout {
-    fn columns(self) -> &'static [&'static str] {
-        match self {
-            Self::Average => &["Avg"],
-            Self::Peak => &["Avg", "Peak", "Pct of Peak"],
-            Self::Range => &["Avg", "Min", "Max"],
-            Self::Spread => &["Avg", "Std Dev", "Min", "Max"],
-            Self::Quartiles => &["Min", "Q1", "Median", "Q3", "Max"],
-            Self::Chart => &["Value"],
-            Self::Series => &[],
-        }
+    fn formula(&self, id: &str) -> &'a str {
+        self.text(id, |entry| &entry.formula).unwrap_or_else(|| panic!("{id} has no formula"))
     }
 }
 
 impl Catalogue {
     pub fn builtin(arch: &str) -> Option<Self> {
-        ARCHITECTURES.contains(&arch).then_some(())?;
-        let entries = BLOCKS
-            .iter()
-            .flat_map(|block| &block.table)
-            .flat_map(|table| table.metric.iter().map(move |metric| (table, metric)));
-        let by_id: Entries = entries.map(|entry| (entry.1.id.as_str(), entry)).collect();
+        let family = Family::of(arch)?;
+        let entries = Entries::new(family, arch);
         let mut catalogue = Self::with_builtin_terms(arch);
-        catalogue.blocks = BLOCKS
+        catalogue.blocks = family
+            .blocks()
             .iter()
             .map(|block| Block {
                 number: block.number,
@@ -114,7 +65,7 @@ impl Catalogue {
                 tables: block
                     .table
                     .iter()
-                    .filter_map(|table| catalogue.build_table(table, &by_id))
+                    .filter_map(|table| catalogue.build_table(table, &entries))
                     .collect(),
             })
             .collect();
@@ -123,21 +74,15 @@ impl Catalogue {
 
     /// No blocks, but the shared terms, which users' panels may name.
     pub fn with_builtin_terms(arch: &str) -> Self {
-        let layers = ["all", family(arch), arch].into_iter().filter_map(|layer| TERMS.get(layer));
-        let terms = layers.flatten().map(|(name, text)| (name.clone(), formula(text))).collect();
-        Self { arch: arch.to_owned(), blocks: Vec::new(), terms }
+        let terms =
+            Family::or_fallback(arch).terms(arch).map(|(name, text)| (name.clone(), formula(text)));
+        Self { arch: arch.to_owned(), blocks: Vec::new(), terms: terms.collect() }
     }
 
-    fn build_table(&self, table: &TableEntry, by_id: &Entries) -> Option<Table> {
-        let listed = |list: &Vec<String>| {
-            list.iter().any(|name| *name == self.arch || name == family(&self.arch))
-        };
-        let present = table
-            .metric
-            .iter()
-            .filter(|entry| entry.only.as_ref().is_none_or(listed) && !listed(&entry.except));
+    fn build_table(&self, table: &TableEntry, entries: &Entries) -> Option<Table> {
+        let present = table.metric.iter().filter(|entry| entries.is_present(entry));
         let metrics: Vec<_> =
-            present.map(|entry| Arc::new(self.build_metric(table, entry, by_id))).collect();
+            present.map(|entry| Arc::new(self.build_metric(table, entry, entries))).collect();
         let first = metrics.first()?;
         let columns = match table.layout {
             Layout::Series => first.cells.iter().map(|cell| cell.column.to_string()).collect(),
@@ -152,16 +97,10 @@ impl Catalogue {
         })
     }
 
-    fn build_metric(&self, table: &TableEntry, entry: &MetricEntry, by_id: &Entries) -> Metric {
-        let lineage = || {
-            std::iter::successors(Some((table, entry)), |(_, entry)| {
-                entry.same.as_ref().map(|id| by_id[id.as_str()])
-            })
-        };
-        let text = |field: fn(&MetricEntry) -> &Option<String>| {
-            lineage().find_map(|(_, entry)| field(entry).clone())
-        };
-        let (main, cells) = match lineage().find_map(|(_, entry)| entry.series.as_ref()) {
+    fn build_metric(&self, table: &TableEntry, entry: &MetricEntry, entries: &Entries) -> Metric {
+        let lineage = entries.lineage(&entry.id);
+        let text = |field| entries.text(&entry.id, field);
+        let (main, cells) = match lineage.clone().find_map(|(_, entry)| entry.series.as_ref()) {
             Some(series) => {
                 let cells: Vec<_> = series
                     .iter()
@@ -173,38 +112,62 @@ impl Catalogue {
                 (cells[0].formula.clone(), cells)
             }
             None => {
-                let main = formula(
-                    &text(|entry| &entry.formula)
-                        .unwrap_or_else(|| panic!("{} has no formula", entry.id)),
-                );
+                let main = formula(entries.formula(&entry.id));
                 (main.clone(), cells(table.layout, &main, self.varies_by_dispatch(&main)))
             }
         };
-        let defining_table = lineage().last().map_or(table, |(table, _)| table);
+        let defining_table = lineage.clone().last().map_or(table, |(table, _)| table);
         Metric {
             id: entry.id.clone(),
             name: entry.name.clone(),
             unit: text(|entry| &entry.unit).unwrap_or_default().into(),
-            about: text(|entry| &entry.about).unwrap_or_default(),
-            hardware: lineage()
+            about: text(|entry| &entry.about).unwrap_or_default().to_owned(),
+            hardware: lineage
+                .clone()
                 .find_map(|(_, entry)| entry.hardware.clone())
                 .unwrap_or_else(|| defining_table.hardware.clone()),
             formula: main,
             cells,
-            peak: text(|entry| &entry.peak).map(|text| formula(&text)),
-            excess: text(|entry| &entry.excess),
+            peak: text(|entry| &entry.peak).map(formula),
+            excess: text(|entry| &entry.excess).map(str::to_owned),
             level: None,
         }
     }
 }
 
 impl Metric {
+    /// A metric for each of the family's measures, in their order; none on an architecture without built-in metrics.
+    pub fn measures(arch: &str, l2_channels: u32) -> Vec<Arc<Self>> {
+        let Some(family) = Family::of(arch) else { return Vec::new() };
+        let entries = Entries::new(family, arch);
+        let measure = |source: &MeasureSource| {
+            let is_absent =
+                source.metric_id().is_some_and(|id| !entries.is_present(entries.get(id).1));
+            let formula = match source {
+                MeasureSource::NotMeasurable => Arc::new(Expr::Nothing),
+                _ if is_absent => Arc::new(Expr::Nothing),
+                MeasureSource::Metric(id) => formula(entries.formula(id)),
+                MeasureSource::PercentOfPeak(id) => {
+                    let peak = entries
+                        .text(id, |entry| &entry.peak)
+                        .unwrap_or_else(|| panic!("{id} has no peak"));
+                    formula(&format!("100 * ({}) / ({peak})", entries.formula(id)))
+                }
+                MeasureSource::Formula(text) => formula(text),
+                MeasureSource::BusiestChannel(counter) => {
+                    largest(counter, 0..l2_channels.clamp(1, u16::MAX.into()))
+                }
+            };
+            let cells = vec![Cell { column: "Avg".into(), formula: formula.clone() }];
+            Arc::new(Self { cells, formula, ..Self::raw_counter("") })
+        };
+        family.diagnosis().measures.values().map(measure).collect()
+    }
+
     /// A counter as it was recorded.
     pub fn raw_counter(name: &str) -> Self {
         let formula = Arc::new(match crate::counter::split_channel(name) {
-            (base, Some(channel)) => {
-                Expr::Channel(base.to_owned(), crate::formula::Channel::Number(channel))
-            }
+            (base, Some(channel)) => Expr::Channel(base.to_owned(), Channel::Number(channel)),
             _ => Expr::Column(name.to_owned()),
         });
         Self {
@@ -222,14 +185,21 @@ impl Metric {
     }
 }
 
-type Entries<'a> = HashMap<&'a str, (&'a TableEntry, &'a MetricEntry)>;
-
-fn family(arch: &str) -> &str {
-    if matches!(arch, "gfx940" | "gfx941") { "gfx942" } else { arch }
-}
-
 fn formula(text: &str) -> Formula {
     parse(text).unwrap_or_else(|error| panic!("catalogue formula `{text}`: {error}"))
+}
+
+/// A counter's largest value over some channels, as a balanced tree, which keeps recursion shallow.
+fn largest(counter: &str, channels: Range<u32>) -> Formula {
+    let middle = channels.start.midpoint(channels.end);
+    Arc::new(match channels.len() {
+        1 => Expr::Channel(counter.to_owned(), Channel::Number(channels.start)),
+        _ => Expr::Binary(
+            Operator::Max,
+            largest(counter, channels.start..middle),
+            largest(counter, middle..channels.end),
+        ),
+    })
 }
 
 /// Every metric has Avg, Min and Max, whatever its table prints.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Catalogue, Metric, Table};
-use crate::{block, counter};
+use crate::block;
 
 /// Blocks that hold no metrics, and so are in no catalogue.
 const FIXED_BLOCKS: [(u32, &str); 3] = [
@@ -128,8 +128,11 @@ impl Catalogue {
                     .all(|(wanted, own)| *wanted == own)
             });
         }
-        if let Some(hardware) =
-            counter::BLOCKS.into_iter().find(|block| block.eq_ignore_ascii_case(selector))
+        if let Some(hardware) = self
+            .family()
+            .counters()
+            .block_names()
+            .find(|block| block.eq_ignore_ascii_case(selector))
         {
             return Box::new(move |row| row.metric.hardware.iter().any(|block| block == hardware));
         }

@@ -5,6 +5,5 @@ mod choose;
 mod model;
 mod reach;
 
-pub use builtin::ARCHITECTURES;
 pub use choose::{ChoiceError, Chosen, Row};
 pub use model::{Block, Catalogue, Cell, Metric, Table};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::family::Family;
 use crate::formula::Formula;
 use crate::unit::Unit;
 
@@ -15,6 +16,13 @@ pub struct Catalogue {
     pub blocks: Vec<Block>,
     /// Shared terms, which formulas name as `$name`.
     pub terms: HashMap<String, Formula>,
+}
+
+impl Catalogue {
+    /// Where its block roles, slots, sets and memory chart come from, even if its metrics are a user's.
+    pub fn family(&self) -> &'static Family {
+        Family::or_fallback(&self.arch)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ pub type CounterId = u32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Available {
-    families: HashMap<String, Family>,
+    by_name: HashMap<String, Instances>,
     names: Vec<String>,
     passes_of: Vec<Vec<usize>>,
     passes: usize,
@@ -18,7 +18,7 @@ pub struct Available {
 
 /// A counter under one name, whole or by channel.
 #[derive(Clone, Debug, Default)]
-struct Family {
+struct Instances {
     whole: Option<CounterId>,
     channels: Vec<Option<CounterId>>,
 }
@@ -32,13 +32,13 @@ impl Available {
     /// Records that `pass` holds a counter, given by its canonical name.
     pub fn add(&mut self, pass: usize, name: &str) -> CounterId {
         let (base, channel) = counter::split_channel(name);
-        let family = self.families.entry(base.to_owned()).or_default();
+        let instances = self.by_name.entry(base.to_owned()).or_default();
         let slot = match channel.map(|channel| channel as usize) {
             Some(channel) => {
-                family.channels.resize(family.channels.len().max(channel + 1), None);
-                &mut family.channels[channel]
+                instances.channels.resize(instances.channels.len().max(channel + 1), None);
+                &mut instances.channels[channel]
             }
-            None => &mut family.whole,
+            None => &mut instances.whole,
         };
         let id = *slot.get_or_insert_with(|| {
             self.names.push(name.to_owned());
@@ -60,20 +60,20 @@ impl Available {
 
     /// The most channels that any L2 counter has.
     pub fn l2_channels(&self) -> u32 {
-        self.families
+        self.by_name
             .iter()
-            .filter(|(name, _)| name.starts_with("TCC_"))
-            .map(|(_, family)| family.channels.len() as u32)
+            .filter(|(name, _)| counter::has_l2_channels(name))
+            .map(|(_, instances)| instances.channels.len() as u32)
             .max()
             .unwrap_or(0)
     }
 
     pub(super) fn has_channels(&self, base: &str) -> bool {
-        self.families.get(base).is_some_and(|family| !family.channels.is_empty())
+        self.by_name.get(base).is_some_and(|instances| !instances.channels.is_empty())
     }
 
     pub(super) fn channel(&self, base: &str, channel: u32) -> Option<CounterId> {
-        *self.families.get(base)?.channels.get(channel as usize)?
+        *self.by_name.get(base)?.channels.get(channel as usize)?
     }
 
     /// The counters that add up to `name`: itself, or another spelling of the same sum.
@@ -86,16 +86,17 @@ impl Available {
 
     /// The counters that add up to `base` over all L2 channels. Some of the channels are not enough.
     pub(super) fn sum_of_channels(&self, base: &str, l2_channels: u32) -> Option<Vec<CounterId>> {
-        let family = self.families.get(base).filter(|family| {
-            base.starts_with("TCC_") && family.channels.len() >= l2_channels.max(1) as usize
+        let instances = self.by_name.get(base).filter(|instances| {
+            counter::has_l2_channels(base)
+                && instances.channels.len() >= l2_channels.max(1) as usize
         });
-        family
-            .and_then(|family| family.channels.iter().copied().collect())
+        instances
+            .and_then(|instances| instances.channels.iter().copied().collect())
             .or_else(|| self.single(&format!("{base}_sum")))
     }
 
     fn single(&self, name: &str) -> Option<Vec<CounterId>> {
-        Some(vec![self.families.get(name)?.whole?])
+        Some(vec![self.by_name.get(name)?.whole?])
     }
 
     pub(super) fn holds(&self, pass: usize, counter: CounterId) -> bool {

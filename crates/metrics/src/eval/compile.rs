@@ -4,10 +4,10 @@ use foldhash::HashMap;
 
 use super::graph::{Graph, Input, Node};
 use super::lower::Lowered;
-use super::scalar::Statistic;
+use super::totals::Statistic;
 use super::{Available, CounterId, DISPATCH_UNIT, Program, Scalar};
 use crate::formula::{Channel, Expr, Formula, Function, Operator, parse};
-use crate::{Catalogue, Metric, Normalization, Reason, counter};
+use crate::{Catalogue, Fact, Metric, Normalization, Reason, counter};
 
 #[derive(Clone, Debug)]
 pub struct CompiledMetric {
@@ -66,7 +66,7 @@ impl<'a> Compiler<'a> {
             facts,
             available,
             denominator: parse(normalization.denominator()).expect("denominators parse"),
-            l2_channels: (facts("total_l2_chan").unwrap_or(0.0) as u32)
+            l2_channels: (facts(Fact::L2Channels.name()).unwrap_or(0.0) as u32)
                 .min(u16::MAX.into())
                 .max(available.l2_channels()),
             spread: false,
@@ -290,7 +290,7 @@ impl<'a> Compiler<'a> {
         };
         let mut sum = None;
         for counter in ids {
-            let rank = self
+            let position = self
                 .row
                 .reading
                 .iter()
@@ -298,8 +298,8 @@ impl<'a> Compiler<'a> {
                 .expect("the passes cover the counters");
             let value = self.input(Input::Counter {
                 counter,
-                pass: self.row.reading[rank],
-                joined: rank > 0,
+                pass: self.row.reading[position],
+                joined: position > 0,
             });
             sum = Some(match sum {
                 Some(sum) => self.graph.combine(Operator::Add, sum, value)?,

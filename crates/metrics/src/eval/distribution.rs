@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::graph::Extras;
-use super::scalar::Statistic;
+use super::totals::Statistic;
 use super::{BLOCK_ROWS, Totals};
 
 /// Each statistic is `None` while there are no values.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::graph::{Graph, Input, Node, NodeId, Quotient};
-use super::scalar::{Form, Scalar, Statistic};
+use super::scalar::{Form, Scalar};
+use super::totals::Statistic;
 use crate::Reason;
 use crate::formula::Operator;
 

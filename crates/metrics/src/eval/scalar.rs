@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Totals;
 use super::graph::apply;
+use super::totals::{Statistic, Totals};
 use crate::Reason;
 use crate::formula::Operator;
 
@@ -17,16 +17,6 @@ pub(super) enum Form {
     Binary(Operator, Arc<[Scalar; 2]>),
     If(Arc<[Scalar; 3]>),
     Truncate(Arc<Scalar>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Statistic {
-    RatioOfSums,
-    Sum,
-    Min,
-    Max,
-    Deviation,
-    Quantile(f64),
 }
 
 impl From<Result<f64, Reason>> for Scalar {

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::graph::Extras;
 use super::quantiles::Quantiles;
-use super::scalar::Statistic;
 use super::{BLOCK_ROWS, Column};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,6 +59,16 @@ impl Moments {
             self.count = count;
         }
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Statistic {
+    RatioOfSums,
+    Sum,
+    Min,
+    Max,
+    Deviation,
+    Quantile(f64),
 }
 
 const LANES: usize = 4;

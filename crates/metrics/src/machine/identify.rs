@@ -82,7 +82,7 @@ impl Candidates {
 
     /// A fact of the product, if all candidates agree on it.
     pub fn product<T: PartialEq>(&self, fact: impl Fn(&Model) -> T) -> Option<T> {
-        self.layout(|device| fact(device.model)).filter(|_| !self.is_new_model)
+        if self.is_new_model { None } else { self.layout(|device| fact(device.model)) }
     }
 }
 

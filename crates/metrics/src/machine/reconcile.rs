@@ -50,10 +50,9 @@ impl<'a> Reconciler<'a> {
     }
 
     fn dies(&mut self, architecture: &Architecture, candidates: &Candidates) {
-        self.complete(
-            Fact::ComputeUnits,
-            candidates.layout(Device::cus).filter(|_| !candidates.is_new_model),
-        );
+        if !candidates.is_new_model {
+            self.complete(Fact::ComputeUnits, candidates.layout(Device::cus));
+        }
         let engines_per_xcd = architecture.engines_per_xcd;
         if !architecture.has_chiplets {
             self.complete(Fact::ShaderEngines, Some(engines_per_xcd));
@@ -103,7 +102,7 @@ impl<'a> Reconciler<'a> {
     }
 
     fn product(&mut self, architecture: &Architecture, candidates: &Candidates) {
-        self.machine.store(Fact::GpuSeries, architecture.series);
+        self.machine.store(Fact::GpuSeries, &architecture.series);
         if let Some(name) = candidates.product(|model| model.name) {
             self.machine.store(Fact::GpuModel, name);
         }

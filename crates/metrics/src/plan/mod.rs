@@ -9,7 +9,7 @@ mod slots;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use sets::{MetricSet, SETS};
-pub use slots::{SLOTS, slot_usage};
+pub use slots::slot_usage;
 
 use crate::{Catalogue, Normalization, Row, counter};
 use slots::Events;
@@ -113,7 +113,8 @@ impl Plan {
                 counters: names.iter().map(|name| (name.clone(), Vec::new())).collect(),
             })
             .collect();
-        let events = Events::of(own.iter().chain(&denominators).flatten());
+        let events =
+            Events::of(catalogue.family().counters(), own.iter().chain(&denominators).flatten());
         // A group is counters that go in one pass: a whole metric, or one counter of a metric that fits no pass.
         let alone = |names: &Counters| {
             names.iter().map(|name| Counters::from([name.clone()])).collect::<Vec<_>>()
@@ -151,10 +152,9 @@ impl Plan {
                         .expect("every group was packed")
             };
             let pass = home(&passes[..recorded.len()], group).unwrap_or_else(planned);
-            group
-                .iter()
-                .filter(|_| pass >= recorded.len())
-                .for_each(|name| passes[pass].add(name, reason));
+            if pass >= recorded.len() {
+                group.iter().for_each(|name| passes[pass].add(name, reason));
+            }
             pass
         };
         let mut metrics = Vec::new();
@@ -175,7 +175,10 @@ impl Plan {
         // A spare slot repeats a denominator, so that normalized metrics also come from one run.
         for (metric, names) in metrics.iter().zip(&denominators) {
             let [pass] = metric.passes[..] else { continue };
-            for name in names.iter().filter(|_| pass >= recorded.len()) {
+            if pass < recorded.len() {
+                continue;
+            }
+            for name in names {
                 let widened = &packed[pass - recorded.len()] | &events.behind([name]);
                 if events.fit(&widened) {
                     packed[pass - recorded.len()] = widened;

@@ -3,7 +3,7 @@
 //! Starting from the number of passes that the fullest block needs, a seeded local search moves groups between passes
 //! until no block overflows, and takes one more pass if it cannot get there.
 
-use super::slots::{EventSet, Events, SLOTS, Usage};
+use super::slots::{EventSet, Events, Usage};
 
 /// The search's effort for each group, at each number of passes.
 const MOVES_PER_GROUP: usize = 1500;
@@ -24,9 +24,12 @@ pub(super) fn pack(mut groups: Vec<EventSet>, events: &Events) -> Vec<EventSet> 
         maximal.into_iter().partition(|group| group.len() > 1);
     let lone: EventSet = lone.into_iter().flatten().collect();
     let needed = events.usage(&joint.iter().flatten().chain(&lone).copied().collect::<EventSet>());
-    let at_least =
-        needed.iter().zip(SLOTS).map(|(used, (_, slots))| used.div_ceil(slots)).max().unwrap_or(0)
-            as usize;
+    let at_least = needed
+        .iter()
+        .zip(&events.slots)
+        .map(|(used, &slots)| used.div_ceil(slots))
+        .max()
+        .unwrap_or(0) as usize;
 
     let joint: Vec<Vec<usize>> =
         joint.iter().map(|group| group.iter().copied().collect()).collect();
@@ -57,7 +60,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(groups: &'a [Vec<usize>], events: &'a Events, lone: Usage, passes: usize) -> Self {
         let (wanted, used) =
-            (vec![vec![0; events.costs.len()]; passes], vec![Usage::default(); passes]);
+            (vec![vec![0; events.costs.len()]; passes], vec![vec![0; events.slots.len()]; passes]);
         Self { groups, events, pass_of: Vec::new(), wanted, used, total: lone, overflow: 0 }
     }
 
@@ -118,7 +121,7 @@ impl<'a> Search<'a> {
             *wanted = if add { *wanted + 1 } else { *wanted - 1 };
             if *wanted == u16::from(add) {
                 let (block, cost) = self.events.costs[event];
-                let (slots, passes) = (SLOTS[block].1, self.used.len() as u32);
+                let (slots, passes) = (self.events.slots[block], self.used.len() as u32);
                 for (used, room) in
                     [(&mut self.used[pass][block], slots), (&mut self.total[block], slots * passes)]
                 {

@@ -1,61 +1,63 @@
 //! Named selections of metrics, for `--set`.
 
-use crate::{Catalogue, Row};
+use indexmap::{IndexMap, IndexSet};
 
+use crate::family::SetDefinition;
+use crate::{Catalogue, Family, Row};
+
+/// A set is named before the GPU is known, and each family says which metrics it has.
 #[derive(Clone, Copy, Debug)]
 pub struct MetricSet {
     pub name: &'static str,
     pub about: &'static str,
-    /// Metric ids, separated by spaces.
-    ids: &'static str,
 }
 
-/// All but `triage` are rocprof-compute's, and take one pass.
-pub const SETS: [MetricSet; 5] = [
-    MetricSet {
-        name: "triage",
-        about: "Tells compute-, memory-, LDS- and latency-bound kernels apart, in three passes",
-        ids: "sol.salu_util sol.valu_util sol.mfma_util sol.vmem_util sol.valu_active_threads sol.occupancy sol.cu_util sol.active_cus \
-              sol.lds_bw sol.lds_conflicts_per_access sol.vl1d_hit_rate sol.vl1d_bw sol.l2_hit_rate sol.l2_bw sol.fabric_read_bw \
-              sol.fabric_write_bw lds.util lds.bank_conflict_cycles vl1d.coalescing ta.busy ta.instructions ta.buffer l2.util \
-              mix.valu mix.mfma mix.f16_fma mix.f32_fma mix.f64_fma wavefront.cycles wavefront.dependency_wait wavefront.kernel_time \
-              wavefront.grid_size wavefront.workgroup_size wavefront.vgprs wavefront.agprs wavefront.sgprs wavefront.lds_allocation \
-              wavefront.scratch_allocation channel.requests",
-    },
-    MetricSet {
-        name: "compute_thruput_util",
-        about: "Utilization of the scalar, vector, memory and branch pipes",
-        ids: "compute.salu_util compute.valu_util compute.vmem_util compute.branch_util",
-    },
-    MetricSet {
-        name: "compute_thruput_flops",
-        about: "Matrix operations a second, by data type",
-        ids: "sol.mfma_flops_f8 sol.mfma_flops_bf16 sol.mfma_flops_f16 sol.mfma_flops_f32 sol.mfma_flops_f64 sol.mfma_flops_f6f4 sol.mfma_iops_i8",
-    },
-    MetricSet {
-        name: "mem_thruput",
-        about: "LDS bandwidth and bank conflicts, and how busy the vector L1 and the L2 are",
-        ids: "sol.lds_bw sol.lds_conflicts_per_access vl1d.util l2.util",
-    },
-    MetricSet {
-        name: "launch_stats",
-        about: "Launch sizes, registers, LDS and scratch",
-        ids: "wavefront.grid_size wavefront.workgroup_size wavefront.total wavefront.vgprs wavefront.agprs wavefront.sgprs \
-              wavefront.lds_allocation wavefront.scratch_allocation",
-    },
-];
+fn definitions() -> impl Iterator<Item = &'static SetDefinition> {
+    Family::all().iter().flat_map(Family::sets)
+}
 
 impl MetricSet {
-    pub fn named(name: &str) -> Option<Self> {
-        SETS.into_iter().find(|set| set.name.eq_ignore_ascii_case(name))
+    /// The sets of all families, each name once.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let mut sets = IndexMap::new();
+        for SetDefinition { name, about, .. } in definitions() {
+            sets.entry(name).or_insert(Self { name, about });
+        }
+        sets.into_values()
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|set| set.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The ids of its metrics in any family.
     pub fn ids(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.ids.split_whitespace()
+        let own = definitions().filter(|set| set.name == self.name);
+        own.flat_map(|set| &set.metrics).map(String::as_str).collect::<IndexSet<_>>().into_iter()
     }
 
     /// Those of its metrics that the catalogue has.
     pub fn rows(&self, catalogue: &Catalogue) -> Vec<Row> {
-        catalogue.rows().filter(|row| self.ids().any(|id| id == row.metric.id)).collect()
+        match catalogue.family().sets().iter().find(|set| set.name == self.name) {
+            Some(set) => {
+                catalogue.rows().filter(|row| set.metrics.contains(&row.metric.id)).collect()
+            }
+            None => Vec::new(),
+        }
+    }
+}
+
+/// [`MetricSet::all`], for callers that still take the sets for an array.
+pub const SETS: AllSets = AllSets;
+
+pub struct AllSets;
+
+impl AllSets {
+    pub fn iter(&self) -> impl Iterator<Item = MetricSet> + use<> {
+        MetricSet::all()
+    }
+
+    pub fn map<T>(&self, each: impl FnMut(MetricSet) -> T) -> Vec<T> {
+        MetricSet::all().map(each).collect()
     }
 }

@@ -5,23 +5,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 
 use crate::counter;
+use crate::family::{CounterBlock, CounterRules};
 
-/// How many events each block counts at once, on every architecture of the catalogue. SQC's events take SQ's slots.
-pub const SLOTS: [(&str, u32); 10] = [
-    ("SQ", 8),
-    ("TA", 2),
-    ("TD", 2),
-    ("TCP", 4),
-    ("TCC", 4),
-    ("CPC", 2),
-    ("CPF", 2),
-    ("SPI", 6),
-    ("GRBM", 2),
-    ("GDS", 4),
-];
-
-/// Slots taken, in the order of [`SLOTS`].
-pub(super) type Usage = [u32; SLOTS.len()];
+/// Slots taken, by block.
+pub(super) type Usage = Vec<u32>;
 
 /// Indexes into [`Events`].
 pub(super) type EventSet = BTreeSet<usize>;
@@ -30,6 +17,8 @@ pub(super) struct Events {
     names: IndexSet<String>,
     /// Each event's block and the slots that it takes.
     pub costs: Vec<(usize, u32)>,
+    /// The slots that a pass has, by block.
+    pub slots: Vec<u32>,
 }
 
 /// The channels and the sum of a counter are one event. An accumulator brings its level with it.
@@ -39,16 +28,19 @@ fn events_behind(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Events {
-    pub fn of<'a>(counters: impl IntoIterator<Item = &'a String>) -> Self {
+    pub fn of<'a>(rules: &CounterRules, counters: impl IntoIterator<Item = &'a String>) -> Self {
         let mut names: IndexSet<String> =
             counters.into_iter().flat_map(|name| events_behind(name)).map(str::to_owned).collect();
         names.sort();
         let cost = |name: &String| {
-            let block = counter::block_of(name)
-                .and_then(|block| SLOTS.iter().position(|(known, _)| *known == block));
-            (block.unwrap_or(0), if name.ends_with("_ACCUM") { 2 } else { 1 })
+            // A user's panel may name a counter of no known block. It is charged to the first.
+            (rules.slots_of(name).unwrap_or(0), if name.ends_with("_ACCUM") { 2 } else { 1 })
         };
-        Self { costs: names.iter().map(cost).collect(), names }
+        Self {
+            costs: names.iter().map(cost).collect(),
+            names,
+            slots: rules.blocks.iter().map(|block| block.slots).collect(),
+        }
     }
 
     pub fn behind<'a>(&self, counters: impl IntoIterator<Item = &'a String>) -> EventSet {
@@ -60,7 +52,7 @@ impl Events {
     }
 
     pub fn usage<'a>(&self, events: impl IntoIterator<Item = &'a usize>) -> Usage {
-        let mut usage = Usage::default();
+        let mut usage = vec![0; self.slots.len()];
         events
             .into_iter()
             .map(|&event| self.costs[event])
@@ -69,12 +61,15 @@ impl Events {
     }
 
     pub fn fit(&self, events: &EventSet) -> bool {
-        self.usage(events).iter().zip(SLOTS).all(|(&used, (_, slots))| used <= slots)
+        self.usage(events).iter().zip(&self.slots).all(|(used, slots)| used <= slots)
     }
 }
 
-/// The slots that these counters take together, in the order of [`SLOTS`].
-pub fn slot_usage<'a>(counters: impl IntoIterator<Item = &'a String>) -> [u32; SLOTS.len()] {
-    let events = Events::of(counters);
-    events.usage(&(0..events.costs.len()).collect::<EventSet>())
+/// Each of a family's blocks, and the slots that these counters take of it together.
+pub fn slot_usage<'a, 'r>(
+    rules: &'r CounterRules,
+    counters: impl IntoIterator<Item = &'a String>,
+) -> Vec<(&'r CounterBlock, u32)> {
+    let events = Events::of(rules, counters);
+    rules.blocks.iter().zip(events.usage(&(0..events.costs.len()).collect::<EventSet>())).collect()
 }

@@ -7,21 +7,26 @@ import { note } from "gfxprof/workload/controls.js";
 import { metricFigure } from "gfxprof/workload/explain.js";
 import { metricFootnotes } from "gfxprof/workload/figure.js";
 
-/** @import { DiagramPart, Metric } from "gfxprof/workload/types.js" */
+/** @import { Metric } from "gfxprof/workload/types.js" */
 /** @import { View } from "gfxprof/workload/view.js" */
 
-const BLOCK = "3";
-/** @type {Record<string, string>} Which way the data goes; other requests carry it both ways. */
-const DIRECTIONS = { Read: "wl-inward", Fetch: "wl-inward", Write: "wl-outward" };
+/**
+ * @typedef {{label: string, metric: string, flow: "in" | "out" | "both" | null}} Entry `metric` is a row's name.
+ * @typedef {{title: string | null, lane: number, entries: Entry[][]}} Part A box, or without a title a link.
+ * @typedef {{block: string, in_cycles: string, layers: {parts: Part[]}[]}} MemoryChart
+ */
+
+const FLOWS = { in: "wl-inward", out: "wl-outward", both: "wl-inward wl-outward" };
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @param {View} view */
 export async function memoryChart(view) {
-  const layers = view.workload.memory_chart;
-  const names = layers.flat().flatMap((part) => part.entries.flat().map(([, name]) => name));
-  const hasBlock = view.workload.blocks.some((block) => block.number === BLOCK);
+  const chart = /** @type {MemoryChart} */ (/** @type {unknown} */ (view.workload.memory_chart));
+  const layers = chart.layers.map((layer) => layer.parts);
+  const names = layers.flat().flatMap((part) => part.entries.flat().map((entry) => entry.metric));
+  const hasBlock = view.workload.blocks.some((block) => block.number === chart.block);
   /** @type {Metric[]} */
-  const metrics = hasBlock ? await view.ask("metrics", [["block", BLOCK]]) : [];
+  const metrics = hasBlock ? await view.ask("metrics", [["block", chart.block]]) : [];
   const drawn = metrics.filter((metric) => names.includes(metric.name));
   if (drawn.length < names.length / 2) return withoutDiagram(view);
 
@@ -29,11 +34,13 @@ export async function memoryChart(view) {
   const parts = layers.flatMap((layer, column) => layer.map((part) => drawPart(view, part, column, byName)));
   const per = (view.state.get("unit") ?? "per_kernel").replace("_", " ");
   const others = metrics.filter((metric) => !drawn.includes(metric));
+  const diagram = el("div", { class: "wl-diagram" }, ...parts);
+  diagram.style.setProperty("--links", String(Math.floor(layers.length / 2)));
   return [
     card(
       "Memory chart",
-      note(`Instructions and requests are ${per}; latencies and wave life are in cycles. Arrows show which way the data goes.`),
-      el("div", { class: "wl-scroll" }, el("div", { class: "wl-diagram" }, ...parts)),
+      note(`Instructions and requests are ${per}; ${chart.in_cycles} are in cycles. Arrows show which way the data goes.`),
+      el("div", { class: "wl-scroll" }, diagram),
       metricFootnotes(drawn),
     ),
     ...(others.length > 0 ? [card("Other rows of the block", ...metricTable(view, ["Avg", "Min", "Max"], others))] : []),
@@ -42,18 +49,18 @@ export async function memoryChart(view) {
 
 /**
  * @param {View} view
- * @param {DiagramPart} part
+ * @param {Part} part
  * @param {number} column
  * @param {Map<string, Metric>} byName
  */
 function drawPart(view, { title, lane, entries }, column, byName) {
-  /** @param {[string, string]} entry */
-  const line = ([label, name]) => {
+  /** @param {Entry} entry */
+  const line = ({ label, metric: name, flow }) => {
     const metric = byName.get(name);
     if (!metric) return [];
     /** @param {number} value */
     const format = (value) => (Math.abs(value) < 1e4 ? number(value) : COMPACT.format(value)) + (metric.unit === "Percent" ? "%" : "");
-    const kind = title ? "" : `wl-arrow ${DIRECTIONS[label] ?? "wl-inward wl-outward"} ${metric.values[metric.column] ? "" : "wl-idle"}`;
+    const kind = flow ? `wl-arrow ${FLOWS[flow]} ${metric.values[metric.column] ? "" : "wl-idle"}` : "";
     return [el("div", { class: `wl-entry ${kind}` }, el("span", {}, label), metricFigure(view, metric, metric.column, format))];
   };
   const groups = entries.map((group) => el("div", {}, ...group.flatMap(line)));
@@ -63,7 +70,7 @@ function drawPart(view, { title, lane, entries }, column, byName) {
 }
 
 /**
- * For a catalogue that does not describe CDNA's hierarchy: its blocks about memory.
+ * For a catalogue that lacks the chart's rows: its blocks about memory.
  * @param {View} view
  */
 async function withoutDiagram(view) {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxprof_metrics::Machine;
 use gfxprof_metrics::hardware::MODELS;
+use gfxprof_metrics::{Fact, Machine};
 
 use super::recording::Recording;
 
@@ -45,36 +45,36 @@ pub fn of(recording: &Recording) -> Vec<Agent> {
 }
 
 fn gpu(machine: &Machine, id: u64, cpus: u64, index: u64) -> Agent {
-    let fact = |name| machine.fact(name).unwrap_or(0.0) as u64;
-    let (arch, product) = (machine.arch(), machine.text("gpu_model").unwrap_or_default());
+    let fact = |fact| machine.number(fact).unwrap_or(0.0) as u64;
+    let (arch, product) = (machine.arch(), machine.text(Fact::GpuModel).unwrap_or_default());
     let model = MODELS.iter().find(|model| model.arch == arch && model.is_named(product));
     let usual_chip = model.and_then(|model| model.chip_ids.first()).map_or(0, |&id| id.into());
     // gfx90a is 90010.
     let digits = u64::from_str_radix(arch.trim_start_matches("gfx"), 16).unwrap_or(0);
     let major = (digits >> 12) * 10 + (digits >> 8 & 0xf);
     let target = major * 10_000 + (digits >> 4 & 0xf) * 100 + (digits & 0xf);
-    let (simds, arrays) = (fact("simd_per_cu").max(1), fact("sa_per_se").max(1));
+    let (simds, arrays) = (fact(Fact::SimdsPerCu).max(1), fact(Fact::ArraysPerEngine).max(1));
     let properties = vec![
-        ("Simd_Count", fact("cu_per_gpu") * simds),
-        ("Max_Waves_Per_Simd", fact("max_waves_per_cu") / simds),
-        ("Lds_Size_In_Kb", fact("lds_per_cu")),
-        ("Wave_Front_Size", fact("wave_size")),
-        ("Num_Xcc", fact("num_xcd")),
-        ("Array_Count", fact("se_per_gpu") * arrays),
+        ("Simd_Count", fact(Fact::ComputeUnits) * simds),
+        ("Max_Waves_Per_Simd", fact(Fact::WavesPerCu) / simds),
+        ("Lds_Size_In_Kb", fact(Fact::LdsPerCu)),
+        ("Wave_Front_Size", fact(Fact::WaveSize)),
+        ("Num_Xcc", fact(Fact::Xcds)),
+        ("Array_Count", fact(Fact::ShaderEngines) * arrays),
         ("Simd_Arrays_Per_Engine", arrays),
         ("Simd_Per_Cu", simds),
         ("Gfx_Target_Version", target),
         ("Vendor_Id", 0x1002),
-        ("Device_Id", machine.fact("gpu_chip_id").map_or(usual_chip, |id| id as u64)),
+        ("Device_Id", machine.number(Fact::ChipId).map_or(usual_chip, |id| id as u64)),
         ("Drm_Render_Minor", 128 + index),
-        ("Max_Engine_Clk_Fcompute", fact("max_sclk")),
+        ("Max_Engine_Clk_Fcompute", fact(Fact::PeakShaderClock)),
     ];
     let added = vec![
         ("Agent_Type", "GPU".into()),
-        ("Cu_Count", fact("cu_per_gpu").to_string()),
-        ("Num_Shader_Banks", fact("se_per_gpu").to_string()),
-        ("Max_Waves_Per_Cu", fact("max_waves_per_cu").to_string()),
-        ("Workgroup_Max_Size", fact("workgroup_max_size").to_string()),
+        ("Cu_Count", fact(Fact::ComputeUnits).to_string()),
+        ("Num_Shader_Banks", fact(Fact::ShaderEngines).to_string()),
+        ("Max_Waves_Per_Cu", fact(Fact::WavesPerCu).to_string()),
+        ("Workgroup_Max_Size", fact(Fact::LargestWorkgroup).to_string()),
         ("Name", arch.into()),
         ("Vendor_Name", "AMD".into()),
         ("Product_Name", format!("AMD Instinct {product}")),

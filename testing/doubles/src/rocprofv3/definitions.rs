@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use gfxprof_metrics::Fact;
 use regex::Regex;
 use serde_json::Value;
 
@@ -185,8 +186,8 @@ impl<'a> Definitions<'a> {
 
     fn channel(&self, xcd: Option<u32>, instance: u32) -> Result<u32> {
         ensure!(self.release >= Release::V6_4, "select() is not evaluated before ROCm 6.4");
-        let fact = |name| self.recording.machine.fact(name).unwrap_or(1.0) as u32;
-        let (banks, xcds) = (fact("l2_banks"), fact("num_xcd"));
+        let fact = |fact| self.recording.machine.number(fact).unwrap_or(1.0) as u32;
+        let (banks, xcds) = (fact(Fact::L2ChannelsPerXcd), fact(Fact::Xcds));
         ensure!(xcd.is_some() || xcds == 1, "a channel of this GPU needs DIMENSION_XCC");
         let xcd = xcd.unwrap_or(0);
         ensure!(xcd < xcds && instance < banks, "this GPU has no such channel");

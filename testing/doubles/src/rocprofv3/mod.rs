@@ -84,7 +84,7 @@ fn run_job(
     );
     let definitions = Definitions::load(release, job.value("extra_counters"), recording)?;
     let counters = definitions.resolve(job.values("pmc"))?;
-    slots::check(&counters)?;
+    slots::check(counters.iter().map(|counter| counter.source.as_str()))?;
     let filter = Filter::of(job)?;
 
     let start = gfxprof_record::now();

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use super::definitions::Counter;
-
 const SLOTS: [(&str, usize); 9] = [
     ("SQ", 8),
     ("TA", 2),
@@ -31,8 +29,8 @@ pub fn block(event: &str) -> &str {
     }
 }
 
-pub fn check(counters: &[Counter]) -> Result<()> {
-    let events: BTreeSet<_> = counters.iter().map(|counter| event(&counter.source)).collect();
+pub fn check<'a>(counters: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let events: BTreeSet<_> = counters.into_iter().map(event).collect();
     for (name, slots) in SLOTS {
         let own: Vec<_> = events.iter().filter(|event| block(event) == name).collect();
         let needed = own.len() + own.iter().filter(|event| event.ends_with("_ACCUM")).count();

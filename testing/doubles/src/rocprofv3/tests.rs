@@ -125,11 +125,7 @@ fn accumulators_and_channels_need_definitions_in_the_releases_schema() {
 
 #[test]
 fn an_overfull_pass_is_refused() {
-    let fits = |names: &str| {
-        let counter =
-            |name: &str| super::definitions::Counter { name: name.into(), source: name.into() };
-        super::slots::check(&names.split(' ').map(counter).collect::<Vec<_>>()).is_ok()
-    };
+    let fits = |names: &str| super::slots::check(names.split(' ')).is_ok();
     let full =
         "SQ_A_ACCUM SQ_A SQC_B_ACCUM SQ_C SQ_D SQC_E TCC_A[0] TCC_A[1] TCC_A_sum TCC_B TCC_C TCC_D";
     assert!(fits(full));

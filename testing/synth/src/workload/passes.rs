@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gfxprof_metrics::family::CounterRules;
 use gfxprof_metrics::{Catalogue, counter};
 
 use super::gpu::Chip;
@@ -18,31 +19,22 @@ pub fn event_of(name: &str) -> &str {
     counter::base(name.trim_end_matches("[i]"))
 }
 
-/// The block whose registers count the event, and how many it has.
-fn registers(event: &str) -> (&'static str, usize) {
-    match counter::block_of(event).unwrap_or_default() {
-        "SQ" | "SQC" => ("SQ", 8),
-        block @ "SPI" => (block, 6),
-        block @ ("TCP" | "TCC") => (block, 4),
-        block => (block, 2),
-    }
-}
-
 impl Pass {
-    fn has_room_for(&self, name: &str) -> bool {
+    fn has_room_for(&self, rules: &CounterRules, name: &str) -> bool {
         // Level files stay narrow, as recorded ones are.
         if self.level.is_some() && name.ends_with("[i]") {
             return false;
         }
-        let (block, slots) = registers(name);
+        let block = rules.slots_of(name).expect("the catalogue's counters have slots");
         let names = self.counters.iter().map(String::as_str).chain([name]);
-        let events = names.map(event_of).filter(|event| registers(event).0 == block);
-        events.collect::<BTreeSet<_>>().len() <= slots
+        let events = names.map(event_of).filter(|event| rules.slots_of(event) == Some(block));
+        events.collect::<BTreeSet<_>>().len() <= rules.blocks[block].slots as usize
     }
 }
 
 pub fn plan(chip: &Chip) -> Vec<Pass> {
     let catalogue = Catalogue::builtin(chip.arch).expect("simulated GPUs have a catalogue");
+    let rules = catalogue.family().counters();
     let by_metric: Vec<_> =
         catalogue.rows().map(|row| catalogue.counters_of(&row.metric)).collect();
 
@@ -58,10 +50,11 @@ pub fn plan(chip: &Chip) -> Vec<Pass> {
         if passes.iter().any(|pass| pass.counters.contains(&name)) {
             continue;
         }
-        let index = passes.iter().position(|pass| pass.has_room_for(&name)).unwrap_or_else(|| {
-            passes.push(Pass::default());
-            passes.len() - 1
-        });
+        let index =
+            passes.iter().position(|pass| pass.has_room_for(rules, &name)).unwrap_or_else(|| {
+                passes.push(Pass::default());
+                passes.len() - 1
+            });
         passes[index].counters.insert(name);
     }
     passes

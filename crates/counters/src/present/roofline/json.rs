@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Plot, RooflineChoice, Series};
+use super::plot::{Plot, RooflineChoice, Series};
 use crate::{Analysis, Ceiling};
 
 pub fn roofline_json(analysis: &Analysis, choice: &RooflineChoice) -> Value {

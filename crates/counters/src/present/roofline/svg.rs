@@ -2,7 +2,7 @@ use gfxprof_base::{format_compact, printable};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{PLOTTED_KERNELS, Plot, RooflineChoice};
+use super::plot::{PLOTTED_KERNELS, Plot, RooflineChoice};
 use crate::{Analysis, Level};
 
 const SIZE: (u32, u32) = (1200, 640);

@@ -1,7 +1,7 @@
 use gfxprof_base::format_compact;
 use gfxprof_report::{Footnote, Item};
 
-use super::{PLOTTED_KERNELS, Plot};
+use super::plot::{PLOTTED_KERNELS, Plot};
 
 const WIDTH: usize = 60;
 const HEIGHT: usize = 18;

@@ -1,0 +1,55 @@
+//! How a family's counters are named, and how many of them a pass holds.
+
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CounterRules {
+    pub blocks: Vec<CounterBlock>,
+    /// The block whose counters have a value for each L2 channel.
+    pub per_channel_block: String,
+    #[serde(default)]
+    pub(crate) spellings: Vec<Spelling>,
+}
+
+/// A hardware block. Its counters' names start with its own.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CounterBlock {
+    pub name: String,
+    /// How many events it counts at once.
+    pub slots: u32,
+    /// Other blocks whose events take these slots.
+    #[serde(default)]
+    shared_with: Vec<String>,
+}
+
+/// The start of some counters' names, which the profiler spells otherwise on some architectures.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Spelling {
+    pub canonical: String,
+    pub other: String,
+    pub architectures: Vec<String>,
+}
+
+impl CounterBlock {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.shared_with).map(String::as_str)
+    }
+}
+
+impl CounterRules {
+    /// The hardware blocks that `-b` takes.
+    pub fn block_names(&self) -> impl Iterator<Item = &str> {
+        self.blocks.iter().flat_map(CounterBlock::names)
+    }
+
+    /// The index in [`Self::blocks`] of the block whose slots a counter takes.
+    pub fn slots_of(&self, counter: &str) -> Option<usize> {
+        let (prefix, _) = counter.split_once('_')?;
+        self.blocks
+            .iter()
+            .position(|block| block.names().any(|name| name.eq_ignore_ascii_case(prefix)))
+    }
+}

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use gfxprof_base::spreadsheet_text;
 
-use crate::{Cell, Table};
+use crate::{Cell, Table, Value};
 
 /// Writes rows as they come, for tables too long to hold.
 pub struct CsvWriter<W: Write> {
@@ -44,6 +44,15 @@ impl<W: Write> CsvWriter<W> {
         self.number.clear();
         write!(self.number, "{number}").map_err(io::Error::other)?;
         self.writer.write_field(&self.number).map_err(keep_kind)
+    }
+
+    /// Adds a field to the row under way.
+    pub fn value(&mut self, value: &Value) -> io::Result<()> {
+        match value {
+            Value::Text(text) => self.text(text),
+            Value::Name { full, .. } => self.text(full),
+            value => self.cell(&value.clone().into_cell()),
+        }
     }
 
     /// Adds the cells to the row under way, and ends it.

@@ -1,8 +1,10 @@
-//! A statement's rows as CSV, as JSON or as a table.
+//! A statement's rows in any format. CSV and JSON are written as the rows come.
 
 use std::io::{self, Write};
 
-use gfxprof_report::{Cell, CsvWriter, Table};
+use gfxprof_report::{
+    CsvWriter, Document, Format, Item, Section, Table, TextStyle, Value, render_document,
+};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
 
@@ -24,29 +26,49 @@ impl<'a> Results<'a> {
         Ok(Self { source, statement, columns })
     }
 
-    fn each(&mut self, mut take: impl FnMut(&[Cell]) -> io::Result<()>) -> io::Result<()> {
+    fn each(&mut self, mut take: impl FnMut(Vec<Value>) -> io::Result<()>) -> io::Result<()> {
         let blame = |error| io::Error::other(self.source.blame(error));
-        let (mut rows, mut cells) = (self.statement.query([]).map_err(blame)?, Vec::new());
+        let mut rows = self.statement.query([]).map_err(blame)?;
         while let Some(row) = rows.next().map_err(blame)? {
-            cells.clear();
+            let mut values = Vec::with_capacity(self.columns.len());
             for column in 0..self.columns.len() {
-                cells.push(cell(row.get_ref(column).map_err(blame)?));
+                values.push(value(row.get_ref(column).map_err(blame)?));
             }
-            take(&cells)?;
+            take(values)?;
         }
         Ok(())
     }
 }
 
-fn cell(value: ValueRef) -> Cell {
+fn value(value: ValueRef) -> Value {
     match value {
-        ValueRef::Null => Cell::Inapplicable,
+        ValueRef::Null => Value::Inapplicable,
         // Ids and timestamps are copied into further queries, so they get no separators.
-        ValueRef::Integer(value) => u64::try_from(value).map_or(Cell::Integer(value), Cell::Id),
-        ValueRef::Real(value) => Cell::number(value),
-        ValueRef::Text(text) => Cell::text(String::from_utf8_lossy(text)),
+        ValueRef::Integer(value) => u64::try_from(value).map_or(value.into(), Value::Unsigned),
+        ValueRef::Real(value) => value.into(),
+        ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text)),
         ValueRef::Blob(bytes) => {
-            Cell::Text(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+            String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).into()
+        }
+    }
+}
+
+/// `title` is for an HTML page.
+pub fn render_rows(
+    out: &mut impl Write,
+    connection: &Connection,
+    query: &SqlStatement,
+    title: &str,
+    format: Format,
+    style: &TextStyle,
+) -> io::Result<()> {
+    match format {
+        Format::Csv => write_csv_rows(out, connection, query),
+        Format::Json => write_json_rows(out, connection, query),
+        _ => {
+            let table = Item::Table(table_of(connection, query)?);
+            let document = Document { sections: vec![Section::new("", vec![table])] };
+            render_document(out, title, &document, format, style)
         }
     }
 }
@@ -58,7 +80,10 @@ pub fn write_csv_rows(
 ) -> io::Result<()> {
     let mut results = Results::of(connection, query)?;
     let mut writer = CsvWriter::new(out, &results.columns)?;
-    results.each(|cells| writer.row(cells))?;
+    results.each(|values| {
+        values.iter().try_for_each(|value| writer.value(value))?;
+        writer.row(&[])
+    })?;
     writer.finish()
 }
 
@@ -80,17 +105,11 @@ pub fn write_json_rows(
     }
     let mut before_row = "\n";
     out.write_all(b"[")?;
-    results.each(|cells| {
+    results.each(|values| {
         out.write_all(std::mem::replace(&mut before_row, ",\n").as_bytes())?;
-        for (index, (key, cell)) in keys.iter().zip(cells).enumerate() {
+        for (index, (key, value)) in keys.iter().zip(values).enumerate() {
             write!(out, "{}{key}:", if index == 0 { '{' } else { ',' })?;
-            match cell {
-                Cell::Text(text) => serde_json::to_writer(&mut *out, text),
-                Cell::Id(value) => serde_json::to_writer(&mut *out, value),
-                Cell::Integer(value) => serde_json::to_writer(&mut *out, value),
-                Cell::Number(value, _) => serde_json::to_writer(&mut *out, value),
-                Cell::Absent(_) | Cell::Inapplicable => serde_json::to_writer(&mut *out, &()),
-            }?;
+            serde_json::to_writer(&mut *out, &value)?;
         }
         out.write_all(b"}")
     })?;
@@ -100,13 +119,13 @@ pub fn write_json_rows(
 pub fn table_of(connection: &Connection, query: &SqlStatement) -> io::Result<Table> {
     let mut results = Results::of(connection, query)?;
     let mut table = Table::new("", &results.columns);
-    results.each(|cells| {
-        if table.rows.len() * cells.len() >= MOST_TABLE_CELLS {
+    results.each(|values| {
+        if table.rows.len() * values.len() >= MOST_TABLE_CELLS {
             return Err(io::Error::other(format!(
                 "the result has over {MOST_TABLE_CELLS} values; add a LIMIT, or use -f csv or -f json"
             )));
         }
-        table.rows.push(cells.to_vec());
+        table.rows.push(values.into_iter().map(Value::into_cell).collect());
         Ok(())
     })?;
     Ok(table)

@@ -129,7 +129,7 @@ fn judge(
     };
 
     let Some((_, columns)) = found else {
-        let near = crate::load::nearest(&table, tables.iter().copied())
+        let near = crate::spelling::nearest(&table, tables.iter().copied())
             .map(|near| format!(" (there is '{near}')"))
             .unwrap_or_default();
         let failure = match &rule.target {

@@ -11,13 +11,14 @@ mod present;
 mod queries;
 mod rules;
 mod sandbox;
+mod spelling;
 
-pub use check::{Check, Kind, Verdict};
+pub use check::{Check, Kind, RunVerdict, Verdict};
 pub use evaluate::{Settings, evaluate};
 pub use init::starting_rules;
 pub use lint::lint;
 pub use load::{Loaded, load};
-pub use present::Validation;
+pub use present::{Validation, ValidationReport};
 pub use rules::{
     Comparison, GPU_CATEGORIES, GPU_METRICS, Query, RuleFile, TableRule, Target, implies,
 };

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::spelling::{nearest, not_one_of};
 use crate::{Comparison, GPU_CATEGORIES, GPU_METRICS, Query, TableRule, Target, builtin};
 
 const TABLE_KEYS: [&str; 5] =
@@ -53,18 +54,6 @@ pub fn load(source: &Path) -> Result<Loaded, InputError> {
     let tables: Vec<&RawValue> = reader.required(&root, "required_tables", "a list")?;
     let rules = tables.into_iter().map(|table| reader.table(table)).collect::<Result<_, _>>()?;
     Ok(Loaded { rules, hints: reader.hints })
-}
-
-/// The one of `known` that `word` is a slip for.
-pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let likeness = known
-        .into_iter()
-        .map(|known| (strsim::normalized_damerau_levenshtein(&word, known), known));
-    likeness
-        .filter(|(likeness, _)| *likeness >= 0.7)
-        .max_by(|left, right| left.0.total_cmp(&right.0))
-        .map(|(_, known)| known)
 }
 
 struct Reader<'a> {
@@ -225,12 +214,5 @@ impl<'a> Reader<'a> {
             gpu_category_to_skip: categories,
             line: Some(self.line(query.fields["query"])),
         })
-    }
-}
-
-pub(crate) fn not_one_of(name: &str, what: &str, known: &[&str]) -> String {
-    match nearest(name, known.iter().copied()) {
-        Some(meant) => format!("\"{name}\" is no {what}; did you mean \"{meant}\"?"),
-        None => format!("\"{name}\" is no {what}; there are {}", known.join(", ")),
     }
 }

@@ -59,7 +59,8 @@ pub(crate) fn answer(
     let mut jobs: Vec<Job> = Vec::new();
     for (from, members) in &groups {
         jobs.extend(members.chunks(COUNTS_A_SCAN).map(|members| {
-            (from.as_ref().ok().filter(|_| members.len() > 1).map(source), members)
+            let shared = if members.len() > 1 { from.as_ref().ok().map(source) } else { None };
+            (shared, members)
         }));
     }
     // Views are the slow ones, and should not be left for last.

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use gfxprof_metrics::ARCHITECTURES;
 
-use super::{Ability, Check, Finding, System};
+use super::finding::{Ability, Check, Finding};
+use super::system::System;
 use crate::probe::{Gpu, host};
 use crate::sysfs::read;
 

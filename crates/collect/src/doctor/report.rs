@@ -2,15 +2,17 @@
 
 use std::io::{self, Write};
 
-use gfxprof_report::{Cell, Document, Item, Report, Section, Table, write_csv};
+use gfxprof_report::View::{Csv, Json};
+use gfxprof_report::{Cell, Column, Columns, Document, Item, Kind, Report, Section, View};
 use serde::Serialize;
 use serde_json::json;
 
+use super::Diagnosis;
 use super::devices::has_metrics;
-use super::{Ability, Diagnosis, Status};
+use super::finding::{Ability, Finding};
 use crate::probe::Gpu;
 
-#[derive(Serialize)]
+#[derive(Clone)]
 struct GpuRow {
     /// HIP's number for it; `None` if a program would not see it.
     device: Option<usize>,
@@ -23,17 +25,42 @@ struct GpuRow {
     has_metrics: bool,
 }
 
-fn text_table<const N: usize>(
-    columns: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> Table {
-    Table::new("", columns).with_rows(rows.map(|row| row.map(Cell::Text).into()))
+fn check_columns<'a>() -> Columns<'a, &'a Finding> {
+    type Col<'a> = Column<'a, &'a Finding>;
+    Columns::new([
+        Col::new("check", "Check", Kind::Text, |it| it.check),
+        Col::new("status", "Status", Kind::Text, |it| {
+            ["ok", "warning", "problem", "skipped"][it.status as usize]
+        }),
+        Col::new("message", "Found", Kind::Text, |it| &it.message),
+        Col::new("remedy", "Remedy", Kind::Text, |it| it.remedy.as_ref()).only(&[Csv, Json]),
+        Col::new("prevents", "Prevents", Kind::Text, |it| json!(it.prevents)).only(&[Json]),
+    ])
 }
 
-impl Status {
-    fn word(self) -> String {
-        ["ok", "warning", "problem", "skipped"][self as usize].into()
-    }
+fn gpu_columns() -> Columns<'static, GpuRow> {
+    type Col = Column<'static, GpuRow>;
+    Columns::new([
+        Col::new("device", "Device", Kind::Id, |gpu| gpu.device).only(&[Json]),
+        Col::new("visible_as", "Device", Kind::Text, |gpu| {
+            gpu.device.map_or("hidden".into(), |device| device.to_string())
+        })
+        .only(&[View::Document]),
+        Col::new("node", "Node", Kind::Text, |gpu| gpu.node),
+        Col::new("model", "Model", Kind::Text, |gpu| gpu.model.clone()),
+        Col::new("arch", "Arch", Kind::Text, |gpu| gpu.arch.clone()),
+        Col::new("compute_partition", "", Kind::Text, |gpu| gpu.compute_partition.clone())
+            .only(&[Json]),
+        Col::new("memory_partition", "", Kind::Text, |gpu| gpu.memory_partition.clone())
+            .only(&[Json]),
+        Col::new("partition", "Partition", Kind::Text, |gpu| {
+            let modes = gpu.compute_partition.iter().chain(&gpu.memory_partition).cloned();
+            modes.reduce(|compute, memory| format!("{compute}, {memory}"))
+        })
+        .only(&[View::Document]),
+        Col::new("compute_units", "CUs", Kind::Text, |gpu| gpu.compute_units),
+        Col::new("has_metrics", "Metrics", Kind::Flag, |gpu| gpu.has_metrics),
+    ])
 }
 
 impl Diagnosis {
@@ -53,39 +80,25 @@ impl Diagnosis {
             }
         })
     }
-
-    fn gpu_table(&self) -> Table {
-        let or_dash = |text: Option<String>| text.unwrap_or("-".into());
-        let rows = self.gpus().map(|gpu| {
-            let modes = [gpu.compute_partition, gpu.memory_partition].into_iter().flatten();
-            [
-                gpu.device.map_or("hidden".into(), |device| device.to_string()),
-                gpu.node.to_string(),
-                or_dash(gpu.model),
-                gpu.arch,
-                or_dash(modes.reduce(|compute, memory| format!("{compute}, {memory}"))),
-                or_dash(gpu.compute_units.map(|count| count.to_string())),
-                if gpu.has_metrics { "yes" } else { "no" }.into(),
-            ]
-        });
-        text_table(["Device", "Node", "Model", "Arch", "Partition", "CUs", "Metrics"], rows)
-    }
 }
 
 impl Report for Diagnosis {
     fn document(&self) -> Document {
-        let findings = self.findings.iter();
-        let rows =
-            findings.clone().map(|it| [it.check.into(), it.status.word(), it.message.clone()]);
-        let checks = text_table(["Check", "Status", "Found"], rows);
+        let checks = check_columns().table("", &self.findings);
         let mut sections = vec![Section::new("Checks", vec![Item::Table(checks)])];
 
-        let gpus = self.gpu_table();
+        let mut gpus = gpu_columns().table("", self.gpus());
+        // As text, a column of nothing but dashes aligns left like the others.
+        let unknown = gpus.rows.iter_mut().flatten().filter(|cell| **cell == Cell::Inapplicable);
+        unknown.for_each(|cell| *cell = Cell::text("-"));
         if !gpus.rows.is_empty() {
             sections.push(Section::new("GPUs", vec![Item::Table(gpus)]));
         }
-        let remedies: Vec<_> =
-            findings.filter_map(|it| Some((it.check.into(), it.remedy.clone()?))).collect();
+        let remedies: Vec<_> = self
+            .findings
+            .iter()
+            .filter_map(|it| Some((it.check.into(), it.remedy.clone()?)))
+            .collect();
         if !remedies.is_empty() {
             sections.push(Section::new("Remedies", vec![Item::Pairs(remedies)]));
         }
@@ -104,15 +117,12 @@ impl Report for Diagnosis {
             let version = rocm.version.map(|version| version.to_string());
             json!({ "path": rocm.path.to_string_lossy(), "version": version })
         });
-        let gpus: Vec<_> = self.gpus().collect();
-        json!({ "can": can, "rocm": rocm, "gpus": gpus, "checks": self.findings })
+        let gpus = gpu_columns().json(Vec::from_iter(self.gpus()));
+        let checks = check_columns().json(&self.findings);
+        json!({ "can": can, "rocm": rocm, "gpus": gpus, "checks": checks })
     }
 
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
-        let rows = self.findings.iter().map(|it| {
-            let remedy = it.remedy.clone().unwrap_or_default();
-            [it.check.into(), it.status.word(), it.message.clone(), remedy]
-        });
-        write_csv(out, &text_table(["Check", "Status", "Found", "Remedy"], rows))
+        check_columns().write_csv(out, &self.findings)
     }
 }

@@ -3,7 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use super::{Ability, Check, Finding, System};
+use super::finding::{Ability, Check, Finding};
+use super::system::System;
 use crate::probe::{HIP_RUNTIME, HIPRTC, Rocm, Version, find_library};
 use crate::rocprofv3::{Generation, Rocprofv3};
 use crate::trace::{Collector, installed_hip};

@@ -152,6 +152,10 @@ impl Kind {
             (Self::Duration, Value::Marked(_, marks)) if !marks.is_empty() => {
                 Cell::marked(unit.convert(number), marks)
             }
+            // A double would round the longest times.
+            (Self::Duration, Value::Unsigned(time)) if unit == TimeUnit::default() => {
+                i64::try_from(time).map_or(Cell::number(number), Cell::Integer)
+            }
             (Self::Duration, _) => unit.cell(Some(number)),
             (Self::Bytes, _) => Cell::number(number / 1e6),
             (Self::Text, value) => Cell::Text(value.into_cell().display(0)),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::column::UnitChoice;
-use super::{Column, Field, Kind, PageTable, Record, Records, Value, View};
+use super::{Column, Field, Kind, PageTable, Record, Records, View};
 use crate::{CsvWriter, Table, TimeUnit};
 
 pub struct Columns<'a, R>(Vec<Column<'a, R>>);
@@ -101,13 +101,7 @@ impl<'a, R: 'a> Columns<'a, R> {
         let (columns, headings): (Vec<_>, Vec<_>) = self.shown(View::Csv).unzip();
         let mut writer = CsvWriter::new(out, &headings)?;
         for row in rows {
-            for column in &columns {
-                match (column.get)(&row) {
-                    Value::Text(text) => writer.text(&text)?,
-                    Value::Name { full, .. } => writer.text(full)?,
-                    value => writer.cell(&value.into_cell())?,
-                }
-            }
+            columns.iter().try_for_each(|column| writer.value(&(column.get)(&row)))?;
             writer.row(&[])?;
         }
         writer.finish()

@@ -1,22 +1,22 @@
-//! [`Bubbles`] as a report.
+//! [`Bubbles`] as a report, of one run or of several.
 
 use std::io::{self, Write};
 
-use gfxprof_base::format_number;
+use gfxprof_base::{Notice, format_number};
 use gfxprof_model::KernelName;
-use gfxprof_report::{Cell, Document, Item, Report, Section, Status, Table, write_csv};
-use serde::Serialize;
+use gfxprof_report::{Check, Document, Item, PageTable, Report, Section, Status, Suite};
+use serde::{Serialize, Serializer};
 
-use super::{Bubbles, Neighbour, Percentiles, Period, Scope};
+use super::tables::{self, GapSide};
+use super::{Bubbles, Bucket, Period, Scope};
 use crate::words::{count, time};
 
-const BAR_WIDTH: u64 = 30;
+const SUITE: &str = "gfxprof.bubbles";
 
 pub struct BubbleReport<'a>(pub &'a Bubbles);
 
-fn whole(number: u64) -> Cell {
-    Cell::Integer(number.try_into().unwrap_or(i64::MAX))
-}
+/// Each run with its name, oldest first. One run alone is reported as [`BubbleReport`] does.
+pub struct BubbleRuns<'a>(pub &'a [(String, Bubbles)]);
 
 impl std::fmt::Display for Period {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -30,20 +30,6 @@ impl std::fmt::Display for Period {
             "a stall of about {stall} every {} dispatches, counted {scope}",
             self.dispatches
         )
-    }
-}
-
-impl Percentiles {
-    fn named(&self) -> [(&'static str, Option<i64>); 7] {
-        [
-            ("min", self.min_ns),
-            ("p50", self.p50_ns),
-            ("p90", self.p90_ns),
-            ("p95", self.p95_ns),
-            ("p99", self.p99_ns),
-            ("p99.9", self.p99_9_ns),
-            ("max", self.max_ns),
-        ]
     }
 }
 
@@ -62,7 +48,7 @@ impl BubbleReport<'_> {
         let mut pairs = vec![("Dispatches", count(dispatches)), ("Launches", launches)];
         if time_lost.launch_ns > 0 {
             let share = |part: u64| {
-                let percent = 100.0 * part as f64 / time_lost.launch_ns as f64;
+                let percent = time_lost.percent(part).unwrap_or_default();
                 format!("{} ({}%)", time(part), format_number(percent, 1))
             };
             pairs.extend([
@@ -75,92 +61,78 @@ impl BubbleReport<'_> {
         Item::Pairs(pairs.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
-    fn percentiles(&self) -> Table {
-        let Bubbles { gaps, consecutive_gaps, .. } = self.0;
-        let row = |from: &str, gaps: &Percentiles| {
-            let values =
-                gaps.named().map(|(_, value)| value.map_or(Cell::Inapplicable, Cell::Integer));
-            [Cell::text(from), whole(gaps.count)].into_iter().chain(values).collect()
-        };
-        let mut rows = vec![row("Idle", gaps)];
+    fn gap_sides(&self) -> impl Iterator<Item = GapSide<'_>> + Clone {
+        let gaps = self.0.worst_gaps.iter().enumerate();
+        gaps.flat_map(|(index, gap)| {
+            [true, false].map(|is_before| GapSide { gap, index, is_before })
+        })
+    }
+
+    fn gap_section(&self) -> Section {
+        let Bubbles { gaps, consecutive_gaps, histogram, worst_gaps, .. } = self.0;
+        let mut measures = vec![("Idle", gaps)];
         if consecutive_gaps != gaps {
-            rows.push(row("Consecutive", consecutive_gaps));
+            measures.push(("Consecutive", consecutive_gaps));
         }
-        let columns = ["Gap (ns)", "Count"].into_iter().chain(gaps.named().map(|(name, _)| name));
-        Table::new("", columns).with_rows(rows)
+        let names = tables::kernel_names(worst_gaps);
+        let tables = [
+            tables::percentiles().table("", measures),
+            tables::histogram(histogram).table("Histogram", histogram),
+            tables::worst_gaps(worst_gaps, &names).table("Worst gaps", self.gap_sides()),
+        ];
+        let tables = tables.into_iter().filter(|table| !table.rows.is_empty());
+        Section::new("Gaps inside launches", tables.map(Item::Table).collect())
     }
 
-    fn histogram(&self) -> Table {
-        let buckets = &self.0.histogram;
-        let most = buckets.iter().map(|bucket| bucket.idle_ns).max().unwrap_or(0).max(1);
-        let rows = buckets.iter().map(|bucket| {
-            let bar = bucket.idle_ns.saturating_mul(BAR_WIDTH).div_ceil(most);
-            vec![
-                Cell::text(time(bucket.up_to_ns)),
-                whole(bucket.count),
-                Cell::number(bucket.idle_ns as f64 / 1e3),
-                Cell::text("#".repeat(bar as usize)),
-            ]
-        });
-        Table::new("Histogram", ["Up to", "Gaps", "Idle (us)", "Share of idle time"])
-            .with_rows(rows)
+    /// What the browser's Bubbles tab draws.
+    pub fn page(&self) -> impl Serialize {
+        BubblePage { bubbles: self.0, names: tables::kernel_names(&self.0.worst_gaps) }
     }
+}
 
-    fn worst_gaps(&self) -> Table {
-        let gaps = &self.0.worst_gaps;
-        let mut names: Vec<String> = gaps
-            .iter()
-            .flat_map(|gap| [gap.before.kernel.clone(), gap.after.kernel.clone()])
-            .collect();
-        names.sort();
-        names.dedup();
-        let names = KernelName::for_all(names);
-        let has_sources = gaps.iter().any(|gap| gap.source != gaps[0].source);
-        let side = |label: &str, side: &Neighbour, timestamp: u64| {
-            let name = &names[names.partition_point(|name| name.recorded < side.kernel)];
-            [
-                Cell::text(label),
-                Cell::Id(timestamp),
-                Cell::Id(side.dispatch_id),
-                Cell::text(&name.short),
-            ]
+struct BubblePage<'a> {
+    bubbles: &'a Bubbles,
+    names: Vec<KernelName>,
+}
+
+impl Serialize for BubblePage<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Page<'a> {
+            /// One row.
+            figures: PageTable<'a>,
+            worst_gaps: PageTable<'a>,
+            histogram: &'a [Bucket],
+            period: Option<Period>,
+            checks: &'a [Check],
+            notices: &'a [Notice],
+        }
+        let (bubbles, report) = (self.bubbles, BubbleReport(self.bubbles));
+        let gaps = report.gap_sides().filter(|side| side.is_before);
+        let page = Page {
+            figures: tables::figures(false).page([("", bubbles)]),
+            worst_gaps: tables::worst_gaps(&bubbles.worst_gaps, &self.names).page(gaps),
+            histogram: &bubbles.histogram,
+            period: bubbles.period,
+            checks: &bubbles.checks,
+            notices: &bubbles.notices,
         };
-        let rows = gaps.iter().flat_map(|gap| {
-            let mut first = vec![whole(gap.gap_ns), Cell::Id(gap.correlation_id)];
-            first.extend(has_sources.then(|| Cell::text(&gap.source)));
-            let mut second = vec![Cell::Inapplicable; first.len()];
-            first.extend(side("ends", &gap.before, gap.before.end_ns));
-            second.extend(side("starts", &gap.after, gap.after.start_ns));
-            [first, second]
-        });
-        let columns = ["Gap (ns)", "Launch"].into_iter().chain(has_sources.then_some("Source"));
-        Table::new("Worst gaps", columns.chain(["Event", "Timestamp", "Dispatch", "Kernel"]))
-            .with_rows(rows)
+        page.serialize(serializer)
     }
+}
 
-    fn checks(&self) -> Section {
-        let rows = self.0.checks.iter().map(|check| {
-            let status = match check.status {
-                Status::Failed => "FAILED",
-                status => status.label(),
-            };
-            [check.name.as_str(), status, &check.message].map(Cell::text).into()
-        });
-        let table = Table::new("", ["Check", "Result", "Detail"]).with_rows(rows);
-        let title = if self.0.passed { "Checks: passed" } else { "Checks: FAILED" };
-        Section::new(title, vec![Item::Table(table)])
-    }
+fn outcome(bubbles: &Bubbles) -> &'static str {
+    tables::outcome(if bubbles.passed { Status::Passed } else { Status::Failed })
 }
 
 impl Report for BubbleReport<'_> {
     fn document(&self) -> Document {
         let mut sections = vec![Section::new("Graph launches", vec![self.overview()])];
         if self.0.gaps.count > 0 {
-            let tables = [self.percentiles(), self.histogram(), self.worst_gaps()];
-            let tables = tables.into_iter().filter(|table| !table.rows.is_empty());
-            sections.push(Section::new("Gaps inside launches", tables.map(Item::Table).collect()));
+            sections.push(self.gap_section());
         }
-        sections.push(self.checks());
+        let checks = Item::Table(tables::checks().table("", &self.0.checks));
+        sections.push(Section::new(format!("Checks: {}", outcome(self.0)), vec![checks]));
         Document { sections }
     }
 
@@ -170,22 +142,74 @@ impl Report for BubbleReport<'_> {
 
     /// One row, so that runs can be appended to a history.
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
-        let Bubbles { dispatches, launches, gaps, time_lost, period, passed, .. } = *self.0;
-        let counts = [("dispatches", dispatches), ("launches", launches), ("gaps", gaps.count)];
-        let mut fields: Vec<(String, Cell)> =
-            counts.map(|(name, count)| (name.into(), whole(count))).into();
-        fields.extend(gaps.named().map(|(name, gap)| {
-            let gap = gap.map_or(Cell::Absent("there are no gaps".into()), Cell::Integer);
-            (format!("{}_ns", name.replace('.', "_")), gap)
-        }));
-        let rest = [
-            ("idle_ns", whole(time_lost.idle_ns)),
-            ("above_typical_ns", whole(time_lost.above_typical_ns)),
-            ("period", period.map_or(Cell::Inapplicable, |period| whole(period.dispatches))),
-            ("passed", Cell::text(passed.to_string())),
-        ];
-        fields.extend(rest.map(|(name, cell)| (name.into(), cell)));
-        let (columns, row): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-        write_csv(out, &Table::new("", columns).with_rows([row]))
+        tables::figures(false).write_csv(out, [("", self.0)])
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        vec![Suite { name: SUITE.into(), checks: self.0.checks.clone() }]
+    }
+}
+
+#[derive(Serialize)]
+struct RunsJson<'a> {
+    /// The first run that failed, so that a script that knows of one run sees the failure.
+    #[serde(flatten)]
+    decisive: Option<&'a Bubbles>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs: Vec<RunJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    bubbles: &'a Bubbles,
+}
+
+impl BubbleRuns<'_> {
+    fn runs(&self) -> impl Iterator<Item = tables::Run<'_>> {
+        self.0.iter().map(|(name, bubbles)| (name.as_str(), bubbles))
+    }
+}
+
+impl Report for BubbleRuns<'_> {
+    fn document(&self) -> Document {
+        if let [(_, only)] = self.0 {
+            return BubbleReport(only).document();
+        }
+        let mut sections = Vec::new();
+        for (name, bubbles) in self.runs() {
+            for section in BubbleReport(bubbles).document().sections {
+                sections
+                    .push(Section { title: format!("Run {name}: {}", section.title), ..section });
+            }
+        }
+        let outcomes = self.runs().map(|(name, bubbles)| (name.into(), outcome(bubbles).into()));
+        sections.push(Section::new("Runs", vec![Item::Pairs(outcomes.collect())]));
+        Document { sections }
+    }
+
+    fn json(&self) -> impl Serialize {
+        let failed = self.0.iter().find(|(_, bubbles)| !bubbles.passed);
+        let mut runs = Vec::new();
+        if self.0.len() > 1 {
+            runs.extend(self.runs().map(|(name, bubbles)| RunJson { name, bubbles }));
+        }
+        RunsJson { decisive: failed.or(self.0.last()).map(|(_, bubbles)| bubbles), runs }
+    }
+
+    fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
+        tables::figures(self.0.len() > 1).write_csv(out, self.runs())
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        if let [(_, only)] = self.0 {
+            return BubbleReport(only).suites();
+        }
+        let suite = |(name, bubbles): tables::Run| Suite {
+            name: format!("{SUITE} (run {name})"),
+            checks: bubbles.checks.clone(),
+        };
+        self.runs().map(suite).collect()
     }
 }

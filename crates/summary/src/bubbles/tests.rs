@@ -1,4 +1,6 @@
 use gfxprof_model::{Batch, Dictionary, Dispatch, Kernel, Process, Span};
+use gfxprof_report::{Format, Report, TextStyle, render};
+use serde_json::to_value;
 
 use super::*;
 
@@ -135,4 +137,51 @@ fn noise_neither_hides_a_period_nor_makes_one() {
     for chance in [0.001, 0.02, 0.5, 1.0] {
         assert_eq!(period(256, |_, _| random.f64() < chance), None, "{chance}");
     }
+}
+
+/// A run of one launch with one gap.
+fn run(name: &str, gap: u64) -> (String, Bubbles) {
+    (name.into(), bubbles(&[(1, 10, 20), (1, 20 + gap, 30 + gap)]))
+}
+
+fn rendered(report: &impl Report, format: Format) -> String {
+    let mut out = Vec::new();
+    render(&mut out, report, format, &TextStyle::default()).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
+#[test]
+fn one_run_is_reported_without_its_name() {
+    let runs = [run("only", 5)];
+    for format in [Format::Text, Format::Csv, Format::Json, Format::Junit] {
+        let alone = rendered(&BubbleReport(&runs[0].1), format);
+        assert_eq!(rendered(&BubbleRuns(&runs), format), alone);
+    }
+}
+
+#[test]
+fn the_json_of_several_runs_is_the_first_failure_or_else_the_last() {
+    let longest = |runs: &[(String, Bubbles)]| {
+        let json = to_value(BubbleRuns(runs).json()).unwrap();
+        assert_eq!(json["runs"][0]["name"], "a");
+        assert_eq!(json["runs"][0]["gaps"]["max_ns"], 5);
+        (json["gaps"]["max_ns"].as_u64(), json["passed"].as_bool())
+    };
+    assert_eq!(longest(&[run("a", 5), run("b", 7)]), (Some(7), Some(true)));
+    let failing = [run("a", 5), run("b", 60_000), run("c", 70_000), run("d", 7)];
+    assert_eq!(longest(&failing), (Some(60_000), Some(false)));
+}
+
+#[test]
+fn each_run_has_its_own_part_row_and_suite() {
+    let runs = [run("a", 60_000), run("b", 7)];
+    let report = BubbleRuns(&runs);
+    let text = rendered(&report, Format::Text);
+    assert!(text.contains("Run a: Checks: FAILED\n") && text.contains("Run b: Checks: passed\n"));
+    assert!(text.ends_with("Runs\na  FAILED\nb  passed\n"), "{text}");
+    let csv = rendered(&report, Format::Csv);
+    assert!(csv.starts_with("run,dispatches,launches,gaps,min_ns,"), "{csv}");
+    assert!(csv.ends_with("\nb,2,1,1,7,7,7,7,7,7,7,7,0,,true\n"), "{csv}");
+    let suites = Vec::from_iter(report.suites().into_iter().map(|suite| suite.name));
+    assert_eq!(suites, ["gfxprof.bubbles (run a)", "gfxprof.bubbles (run b)"]);
 }

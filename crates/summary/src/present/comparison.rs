@@ -1,23 +1,27 @@
 //! Two runs, name by name.
 
 use foldhash::HashMap;
+use gfxprof_report::View::{Document, Json};
 use gfxprof_report::{
-    Cell, Difference, Item, Section, Table, TimeUnit, difference_cells, format_duration,
+    Column, Columns, Difference, Item, Kind, Records, Section, Table, TimeUnit, Value,
+    difference_cells, format_duration,
 };
+use serde_json::json;
 
-use super::SummaryReport;
+use super::report::{SummaryReport, table_section};
 use crate::{Group, Stats, Summary};
 
-pub(super) struct Pair<'a> {
-    pub group: Group,
-    pub name: &'a str,
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    group: Group,
+    name: &'a str,
     /// The baseline's, then the other run's.
-    pub sides: [Option<&'a Stats>; 2],
+    sides: [Option<&'a Stats>; 2],
 }
 
 impl Pair<'_> {
     /// Of the time a call.
-    pub fn difference(&self) -> Option<Difference> {
+    fn difference(&self) -> Option<Difference> {
         Some(Difference::between(self.sides[0]?.sample(), self.sides[1]?.sample()))
     }
 
@@ -25,44 +29,54 @@ impl Pair<'_> {
         let [before, after] = self.sides.map(|side| side.map_or(0.0, |stats| stats.total as f64));
         after - before
     }
-
-    fn cells(&self, total: TimeUnit, mean: TimeUnit) -> Vec<Cell> {
-        let each = |cell: &dyn Fn(&Stats) -> Cell| {
-            self.sides.map(|side| side.map_or(Cell::Absent("not in that run".into()), cell))
-        };
-        let [_, percent, beyond] = match self.difference() {
-            Some(difference) => difference_cells(difference, |amount| amount),
-            None => [Cell::Inapplicable, Cell::Inapplicable, Cell::Inapplicable],
-        };
-        let (calls, means) = (
-            each(&|stats| Cell::count(stats.calls as usize)),
-            each(&|stats| mean.cell(Some(stats.mean()))),
-        );
-        [total.cell(Some(self.total_change()))]
-            .into_iter()
-            .chain(calls)
-            .chain(means)
-            .chain([percent, beyond])
-            .collect()
-    }
 }
 
-fn columns(total: TimeUnit, mean: TimeUnit) -> [String; 7] {
-    let (total, mean) = (total.symbol, mean.symbol);
-    [
-        &format!("Total change ({total})"),
-        "Calls before",
-        "Calls after",
-        &format!("Mean before ({mean})"),
-        &format!("Mean after ({mean})"),
-        "Pct",
-        "Beyond spread",
-    ]
-    .map(str::to_owned)
+type Col<'a> = Column<'a, Pair<'a>>;
+
+fn domain<'a>() -> Col<'a> {
+    Col::new("domain", "Table", Kind::Text, |pair| pair.group.label())
+}
+
+/// The columns after the name. People get one for each run, and JSON a list of both.
+fn changes<'a>() -> Vec<Col<'a>> {
+    let each_run = |key: &str, heading: &str, kind, get: fn(&Stats) -> Value<'static>| {
+        [(0, "before"), (1, "after")].map(|(side, when)| {
+            let value =
+                move |pair: &Pair| Value::or_absent(pair.sides[side].map(get), "not in that run");
+            Col::new(format!("{key}_{when}"), format!("{heading} {when}"), kind, value)
+                .only(&[Document])
+        })
+    };
+    let both_runs = |key: &str, kind, get: fn(&Stats) -> Value<'static>| {
+        Col::new(key, "", kind, move |pair| json!(pair.sides.map(|side| side.map(get))))
+            .only(&[Json])
+    };
+    let cells = |pair: &Pair| pair.difference().map(|it| difference_cells(it, |amount| amount));
+
+    let total = Col::new("total_change_ns", "Total change", Kind::Duration, Pair::total_change);
+    let mut columns = vec![total.only(&[Document])];
+    columns.extend(each_run("calls", "Calls", Kind::Count, |stats| stats.calls.into()));
+    let means = each_run("mean", "Mean", Kind::Duration, |stats| stats.mean().into());
+    columns.extend(means.map(|column| column.unit_of(&["mean_before", "mean_after"])));
+    columns.extend([
+        both_runs("calls", Kind::Count, |stats| stats.calls.into()),
+        both_runs("total_ns", Kind::Duration, |stats| stats.total.into()),
+        both_runs("mean_ns", Kind::Duration, |stats| stats.mean().into()),
+        Col::new("mean_percent", "Pct", Kind::Percent, |pair| {
+            pair.difference().map(|it| Value::or_absent(it.percent, "the baseline is zero"))
+        }),
+        Col::new("beyond_spread", "Beyond spread", Kind::Text, move |pair| {
+            cells(pair).map(|[.., beyond]| beyond)
+        })
+        .only(&[Document]),
+        Col::new("exceeds_spread", "", Kind::Flag, |pair| pair.difference()?.exceeds_spread)
+            .only(&[Json]),
+    ]);
+    columns
 }
 
 /// By group, then by how much the total changed.
-pub(super) fn pair<'a>(baseline: &'a Summary, other: &'a Summary) -> Vec<Pair<'a>> {
+fn pair<'a>(baseline: &'a Summary, other: &'a Summary) -> Vec<Pair<'a>> {
     let mut sides = HashMap::<_, [Option<&Stats>; 2]>::default();
     for (side, summary) in [baseline, other].into_iter().enumerate() {
         summary.entries.iter().for_each(|entry| {
@@ -78,6 +92,11 @@ pub(super) fn pair<'a>(baseline: &'a Summary, other: &'a Summary) -> Vec<Pair<'a
 }
 
 impl SummaryReport<'_> {
+    fn comparison_columns(&self) -> Columns<'_, Pair<'_>> {
+        let name = Col::new("name", "Name", Kind::Kernel, |pair| self.name(pair.name));
+        Columns::new([domain().only(&[Json]), name]).and(changes()).in_unit(self.options.unit)
+    }
+
     pub(super) fn comparison_sections(&self, baseline: &Summary) -> Vec<Section> {
         let change = |label: &str, time: fn(&crate::Gpu) -> u64| {
             let [before, after] = [baseline, self.summary].map(|summary| {
@@ -89,39 +108,26 @@ impl SummaryReport<'_> {
             change("GPU busy", |gpu| gpu.busy_ns),
             change("GPU idle", |gpu| gpu.idle_ns),
         ]);
-        let section = |pairs: &[Pair]| {
-            let shown = self.shown(pairs);
-            let total = self.unit(shown.iter().map(|pair| pair.total_change().abs()));
-            let mean =
-                self.unit(shown.iter().flat_map(|pair| pair.sides).flatten().map(Stats::mean));
-            let rows = shown.iter().map(|pair| {
-                [vec![Cell::text(self.short(pair.name))], pair.cells(total, mean)].concat()
-            });
-            let table = Table::new("", ["Name".to_owned()].into_iter().chain(columns(total, mean)))
-                .with_rows(rows);
-            self.section(pairs[0].group.title(), table, pairs.len())
-        };
-        let pairs = pair(baseline, self.summary);
-        let groups = pairs
-            .chunk_by(|left, right| left.group == right.group)
-            .filter(|pairs| self.shows(pairs[0].group));
-        [Section::new("Against the baseline", vec![overall])]
-            .into_iter()
-            .chain(groups.map(section))
-            .collect()
+        let (columns, pairs) = (self.comparison_columns(), pair(baseline, self.summary));
+        let mut sections = vec![Section::new("Against the baseline", vec![overall])];
+        for pairs in pairs.chunk_by(|left, right| left.group == right.group) {
+            if self.shows(pairs[0].group) {
+                let table = columns.table("", self.shown(pairs).iter().copied());
+                sections.push(table_section(pairs[0].group.title(), table, pairs.len()));
+            }
+        }
+        sections
     }
 
-    pub(super) fn comparison_table(&self, baseline: &Summary) -> Table {
-        let unit = TimeUnit::default();
-        let row = |pair: Pair| {
-            [vec![Cell::text(pair.group.label()), Cell::text(pair.name)], pair.cells(unit, unit)]
-                .concat()
-        };
+    pub(super) fn comparison_json<'a>(&'a self, baseline: &'a Summary) -> Records<'a> {
+        self.comparison_columns().json(pair(baseline, self.summary))
+    }
+
+    /// The document's tables as one, in nanoseconds and with full names.
+    pub(super) fn comparison_csv(&self, baseline: &Summary) -> Table {
+        let name = Col::new("name", "Name", Kind::Text, |pair| pair.name);
+        let columns = Columns::new([domain(), name]).and(changes());
         let pairs = pair(baseline, self.summary).into_iter().filter(|pair| self.shows(pair.group));
-        Table::new(
-            "comparison",
-            ["Table".to_owned(), "Name".to_owned()].into_iter().chain(columns(unit, unit)),
-        )
-        .with_rows(pairs.map(row))
+        columns.in_unit(Some(TimeUnit::default())).table("comparison", pairs)
     }
 }

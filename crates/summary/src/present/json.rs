@@ -1,227 +1,171 @@
-use gfxprof_base::Notice;
-use gfxprof_model::Domain;
-use gfxprof_report::Finding;
-use serde::Serialize;
+//! The summary for scripts: how its tables nest.
 
-use super::balance::BalanceJson;
-use super::comparison::{self, Pair};
-use super::{SummaryReport, percent, total};
-use crate::{Damaged, Entry, Gpu, Group, Stacks, Stats, Summary};
+use gfxprof_report::{Record, Records};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::options::ListedRun;
+use super::report::{SummaryReport, dispatches};
+use super::tables::totals::Category;
+use super::tables::{gpus, ranks, totals};
+use crate::stacks::Call;
+use crate::{Entry, Group, HostActivity, Straggler, Summary};
 
 #[derive(Serialize)]
 pub(super) struct ReportJson<'a> {
     #[serde(flatten)]
     run: RunJson<'a>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    runs: &'a [ListedRun],
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<RunJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    comparison: Option<Vec<PairJson<'a>>>,
+    comparison: Option<Records<'a>>,
 }
 
-#[derive(Serialize)]
 struct RunJson<'a> {
-    dispatches: u64,
-    #[serde(flatten)]
-    tables: TablesJson<'a>,
-    domains: Vec<EntryJson<'a>>,
-    gpus: Vec<GpuJson<'a>>,
-    ranks: Vec<RankJson<'a>>,
-    #[serde(flatten)]
-    balance: BalanceJson<'a>,
-    damaged: &'a [Damaged],
-    stacks: &'a Stacks,
-    findings: &'a [Finding],
-    notices: &'a [Notice],
+    report: &'a SummaryReport<'a>,
+    summary: &'a Summary,
 }
 
-#[derive(Default, Serialize)]
-struct TablesJson<'a> {
-    kernels: Vec<EntryJson<'a>>,
-    apis: Vec<EntryJson<'a>>,
-    copies: Vec<EntryJson<'a>>,
-    allocations: Vec<EntryJson<'a>>,
-    markers: Vec<EntryJson<'a>>,
-    host_ranges: Vec<EntryJson<'a>>,
+/// A table for each [`Category`].
+struct TotalsJson<'a> {
+    report: &'a SummaryReport<'a>,
+    entries: &'a [Entry],
 }
 
 #[derive(Serialize)]
-struct EntryJson<'a> {
-    name: &'a str,
-    calls: u64,
-    total_ns: u64,
-    mean_ns: f64,
-    min_ns: u64,
-    max_ns: u64,
-    stddev_ns: Option<f64>,
-    percent: Option<f64>,
+struct GpuJson<'k, 'a> {
     #[serde(flatten)]
-    more: More<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum More<'a> {
-    Kernel { rank: Option<usize>, short_name: &'a str, clipped_total_ns: u64 },
-    Memory { domain: &'static str, bytes: Option<u64> },
-    Marker { gpu_ns: Option<u64>, gpu_calls: Option<u64> },
-    Region { domain: &'static str },
-}
-
-#[derive(Serialize)]
-struct GpuJson<'a> {
-    #[serde(flatten)]
-    gpu: &'a Gpu,
+    gpu: Record<'k, 'a>,
+    launch_latency: Option<Record<'k, 'a>>,
+    gaps: Vec<GapJson<'k, 'a>>,
     ranks: Vec<u32>,
 }
 
 #[derive(Serialize)]
-struct RankJson<'a> {
-    rank: u32,
-    host: &'a str,
-    pid: u64,
-    source: &'a str,
-    span_ns: u64,
-    busy_ns: u64,
-    compute_ns: u64,
-    communication_ns: u64,
+struct GapJson<'k, 'a> {
     #[serde(flatten)]
-    tables: Option<TablesJson<'a>>,
+    gap: Record<'k, 'a>,
+    host: &'a [HostActivity],
 }
 
 #[derive(Serialize)]
-struct PairJson<'a> {
-    domain: &'static str,
-    name: &'a str,
-    calls: [Option<u64>; 2],
-    total_ns: [Option<u64>; 2],
-    mean_ns: [Option<f64>; 2],
-    mean_percent: Option<f64>,
-    exceeds_spread: Option<bool>,
+struct RankJson<'k, 'a> {
+    #[serde(flatten)]
+    rank: Record<'k, 'a>,
+    #[serde(flatten)]
+    totals: Option<TotalsJson<'a>>,
 }
 
-fn entry_json<'a>(name: &'a str, stats: &Stats, whole: f64, more: More<'a>) -> EntryJson<'a> {
-    let Stats { calls, total, min, max, .. } = *stats;
-    EntryJson {
-        name,
-        calls,
-        total_ns: total,
-        mean_ns: stats.mean(),
-        min_ns: min,
-        max_ns: max,
-        stddev_ns: stats.deviation(),
-        percent: percent(total, whole),
-        more,
-    }
+#[derive(Serialize)]
+struct StragglerJson<'a> {
+    #[serde(flatten)]
+    straggler: &'a Straggler,
+    message: String,
+    causes: Records<'a>,
 }
 
-fn pair_json(pair: Pair) -> PairJson {
-    let difference = pair.difference();
-    PairJson {
-        domain: pair.group.label(),
-        name: pair.name,
-        calls: pair.sides.map(|side| Some(side?.calls)),
-        total_ns: pair.sides.map(|side| Some(side?.total)),
-        mean_ns: pair.sides.map(|side| Some(side?.mean())),
-        mean_percent: difference.and_then(|difference| difference.percent),
-        exceeds_spread: difference.and_then(|difference| difference.exceeds_spread),
+#[derive(Serialize)]
+pub(super) struct StacksJson<'a, T> {
+    samples: u64,
+    total_ns: u64,
+    functions: T,
+    flame: &'a [Call],
+}
+
+impl<'a, T> StacksJson<'a, T> {
+    pub(super) fn new(summary: &'a Summary, functions: T) -> Self {
+        let stacks = &summary.stacks;
+        Self { samples: stacks.samples, total_ns: stacks.total_ns, functions, flame: &stacks.flame }
     }
 }
 
 impl SummaryReport<'_> {
     pub(super) fn to_json(&self) -> ReportJson<'_> {
-        let comparison = |baseline| {
-            comparison::pair(baseline, self.summary).into_iter().map(pair_json).collect()
-        };
         ReportJson {
-            run: self.run_json(self.summary),
-            baseline: self.baseline.map(|baseline| self.run_json(baseline)),
-            comparison: self.baseline.map(comparison),
+            run: RunJson { report: self, summary: self.summary },
+            runs: &self.runs,
+            baseline: self.baseline.map(|summary| RunJson { report: self, summary }),
+            comparison: self.baseline.map(|baseline| self.comparison_json(baseline)),
         }
     }
+}
 
-    fn run_json<'a>(&'a self, summary: &'a Summary) -> RunJson<'a> {
-        let domains = self.domains(&summary.entries);
-        let whole = domains.iter().map(|(_, stats)| stats.total as f64).sum();
-        let rank = |rank: &'a crate::Rank| RankJson {
-            rank: rank.rank,
-            host: &rank.host,
-            pid: rank.pid,
-            source: &rank.source,
-            span_ns: rank.span_ns,
-            busy_ns: rank.busy_ns,
-            compute_ns: rank.compute_ns,
-            communication_ns: rank.communication_ns,
-            tables: self.options.by_rank.then(|| self.tables_json(&rank.entries)),
+impl TotalsJson<'_> {
+    fn add_to<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        for (category, key, _) in Category::ALL {
+            let rows = totals::entry_rows(self.report, self.entries, category);
+            map.serialize_entry(key, &totals::entries(self.report, category).json(rows))?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for TotalsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.add_to(&mut map)?;
+        map.end()
+    }
+}
+
+impl RunJson<'_> {
+    fn add_gpus<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let Self { report, summary } = *self;
+        let (columns, latencies) = (gpus::gpus(summary), gpus::latencies(summary));
+        let gaps = gpus::gaps(report, summary);
+        let rows = summary.gpus.iter().enumerate().map(|(index, gpu)| GpuJson {
+            gpu: columns.record(&gpu),
+            launch_latency: gpu.launch_latency.map(|latency| latencies.record(&(gpu, latency))),
+            gaps: gpus::gaps_of(index, gpu)
+                .map(|row| GapJson { gap: gaps.record(&row), host: &row.gap.host })
+                .collect(),
+            ranks: gpus::ranks_of(summary, gpu).collect(),
+        });
+        map.serialize_entry("gpus", &Vec::from_iter(rows))
+    }
+
+    fn add_ranks<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let Self { report, summary } = *self;
+        let processes = ranks::processes();
+        let rows = summary.ranks.iter().map(|rank| RankJson {
+            rank: processes.record(&rank),
+            totals: report.options.by_rank.then_some(TotalsJson { report, entries: &rank.entries }),
+        });
+        map.serialize_entry("ranks", &Vec::from_iter(rows))?;
+
+        let (spread, stragglers, without_gpu_work) = match &summary.balance {
+            Some(it) => (&it.spread[..], &it.stragglers[..], &it.without_gpu_work[..]),
+            None => Default::default(),
         };
-        RunJson {
-            dispatches: summary.group(Group::Kernels).iter().map(|entry| entry.stats.calls).sum(),
-            tables: self.tables_json(&summary.entries),
-            domains: domains
-                .iter()
-                .map(|(group, stats)| {
-                    entry_json(group.label(), stats, whole, More::Region { domain: group.label() })
-                })
-                .collect(),
-            gpus: summary
-                .gpus
-                .iter()
-                .map(|gpu| GpuJson {
-                    gpu,
-                    ranks: gpu
-                        .processes
-                        .iter()
-                        .map(|&process| summary.ranks[process].rank)
-                        .collect(),
-                })
-                .collect(),
-            ranks: summary.ranks.iter().map(rank).collect(),
-            balance: self.balance_json(summary),
-            damaged: &summary.damaged,
-            stacks: &summary.stacks,
-            findings: &summary.findings,
-            notices: &summary.notices,
-        }
+        let causes = ranks::causes(report);
+        let stragglers = stragglers.iter().map(|straggler| StragglerJson {
+            straggler,
+            message: straggler.message(),
+            causes: causes.json(ranks::cause_rows(std::slice::from_ref(straggler))),
+        });
+        map.serialize_entry("spread", &ranks::spread().json(spread))?;
+        map.serialize_entry("stragglers", &Vec::from_iter(stragglers))?;
+        map.serialize_entry("ranks_without_gpu_work", without_gpu_work)
     }
+}
 
-    fn tables_json<'a>(&'a self, entries: &'a [Entry]) -> TablesJson<'a> {
-        let mut json = TablesJson::default();
-        for (group, entries) in self.groups(entries) {
-            let (whole, domain) = (total(entries), group.label());
-            for entry in entries {
-                let (table, more) = match group {
-                    Group::Kernels => {
-                        let (rank, short_name) =
-                            (self.ranks.get(entry.name.as_str()).copied(), self.short(&entry.name));
-                        (
-                            &mut json.kernels,
-                            More::Kernel {
-                                rank,
-                                short_name,
-                                clipped_total_ns: entry
-                                    .stats
-                                    .total
-                                    .saturating_sub(entry.overrun_ns),
-                            },
-                        )
-                    }
-                    Group::Copies => {
-                        (&mut json.copies, More::Memory { domain, bytes: entry.bytes })
-                    }
-                    Group::Allocations | Group::Scratch => {
-                        (&mut json.allocations, More::Memory { domain, bytes: entry.bytes })
-                    }
-                    Group::Regions(Domain::Marker) => {
-                        let (gpu_calls, gpu_ns) = entry.launched.unzip();
-                        (&mut json.markers, More::Marker { gpu_ns, gpu_calls })
-                    }
-                    Group::Regions(Domain::Other) => {
-                        (&mut json.host_ranges, More::Region { domain })
-                    }
-                    Group::Regions(_) => (&mut json.apis, More::Region { domain }),
-                };
-                table.push(entry_json(self.named(entry), &entry.stats, whole, more));
-            }
-        }
-        json
+impl Serialize for RunJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { report, summary } = *self;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("dispatches", &dispatches(summary))?;
+        TotalsJson { report, entries: &summary.entries }.add_to(&mut map)?;
+        let domains = totals::domain_rows(report, &summary.entries);
+        map.serialize_entry("domains", &totals::domains(Group::label).json(domains))?;
+        self.add_gpus(&mut map)?;
+        self.add_ranks(&mut map)?;
+        map.serialize_entry("damaged", &summary.damaged)?;
+        let functions = totals::functions(&summary.stacks).json(&summary.stacks.functions);
+        map.serialize_entry("stacks", &StacksJson::new(summary, functions))?;
+        map.serialize_entry("findings", &summary.findings)?;
+        map.serialize_entry("notices", &summary.notices)?;
+        map.end()
     }
 }

@@ -1,9 +1,10 @@
 //! Tables for scripts, under the file names and columns of `rocpd summary` and of `rocprofv3 --stats`.
 
-use gfxprof_report::{Cell, Table};
+use gfxprof_report::{Cell, Columns, Table};
 
-use super::{Naming, SummaryReport, percent, total};
-use crate::{Entry, Group, Stats};
+use super::report::SummaryReport;
+use super::tables::totals::{self, Category};
+use crate::{Entry, Group};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -11,30 +12,21 @@ pub enum Style {
     Rocprofv3,
 }
 
+/// Each column's key, and its heading in each [`Style`].
+const LAYOUT: [(&str, [&str; 2]); 8] = [
+    ("name", ["Name", "Name"]),
+    ("calls", ["Calls", "Calls"]),
+    ("total_ns", ["DURATION (nsec)", "TotalDurationNs"]),
+    ("mean_ns", ["AVERAGE (nsec)", "AverageNs"]),
+    ("percent", ["PERCENT (INC)", "Percentage"]),
+    ("min_ns", ["MIN (nsec)", "MinNs"]),
+    ("max_ns", ["MAX (nsec)", "MaxNs"]),
+    ("stddev_ns", ["STD_DEV", "StdDev"]),
+];
+
 impl Style {
     fn columns(self) -> [&'static str; 8] {
-        match self {
-            Self::Rocpd => [
-                "Name",
-                "Calls",
-                "DURATION (nsec)",
-                "AVERAGE (nsec)",
-                "PERCENT (INC)",
-                "MIN (nsec)",
-                "MAX (nsec)",
-                "STD_DEV",
-            ],
-            Self::Rocprofv3 => [
-                "Name",
-                "Calls",
-                "TotalDurationNs",
-                "AverageNs",
-                "Percentage",
-                "MinNs",
-                "MaxNs",
-                "StdDev",
-            ],
-        }
+        LAYOUT.map(|(_, headings)| headings[self as usize])
     }
 
     /// What the file's name ends in, and the group's name in the table of domains.
@@ -52,21 +44,20 @@ impl Style {
         (format!("{stem}_stats"), stem.to_uppercase())
     }
 
-    fn cells(self, name: &str, stats: &Stats, whole: f64) -> Vec<Cell> {
-        let integer = |value: u64| Cell::Id(value);
-        let number = |value: Option<f64>| {
-            value.or((self == Self::Rocprofv3).then_some(0.0)).map_or(Cell::text(""), Cell::number)
-        };
-        vec![
-            Cell::text(name),
-            integer(stats.calls),
-            integer(stats.total),
-            number(Some(stats.mean())),
-            number(percent(stats.total, whole)),
-            integer(stats.min),
-            integer(stats.max),
-            number(stats.deviation()),
-        ]
+    fn table<'a, R: 'a>(
+        self,
+        title: String,
+        columns: Columns<'a, R>,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Table {
+        let layout = LAYOUT.map(|(key, headings)| (key, headings[self as usize]));
+        let mut table = columns.csv_layout(layout).csv_table(title, rows);
+        // rocprofv3 writes 0 where rocpd leaves a field empty.
+        if self == Self::Rocprofv3 {
+            let cells = table.rows.iter_mut().flatten();
+            cells.filter(|cell| **cell == Cell::Inapplicable).for_each(|cell| *cell = Cell::Id(0));
+        }
+        table
     }
 }
 
@@ -76,8 +67,11 @@ impl SummaryReport<'_> {
     /// Each table, titled with what its file's name ends in.
     pub fn tables(&self, style: Style) -> Vec<Table> {
         let mut tables = self.tables_of(&self.summary.entries, style);
+        if !self.options.by_rank {
+            return tables;
+        }
         let mut by_rank: Vec<Table> = Vec::new();
-        for rank in self.summary.ranks.iter().filter(|_| self.options.by_rank) {
+        for rank in &self.summary.ranks {
             for table in self.tables_of(&rank.entries, style) {
                 let title = format!("{}_by_rank", table.title);
                 let index =
@@ -101,37 +95,16 @@ impl SummaryReport<'_> {
 
     fn tables_of(&self, entries: &[Entry], style: Style) -> Vec<Table> {
         let table = |(group, entries): (Group, &[Entry])| {
-            let whole = total(entries);
-            Table::new(style.names(group).0, style.columns()).with_rows(
-                entries.iter().map(|entry| style.cells(self.named(entry), &entry.stats, whole)),
-            )
+            let columns = totals::entries(self, Category::of(group));
+            style.table(style.names(group).0, columns, totals::group_rows(entries))
         };
         let mut tables: Vec<Table> = self.groups(entries).map(table).collect();
         if self.options.domain_summary || style == Style::Rocprofv3 {
-            let domains = self.domains(entries);
-            let whole = domains.iter().map(|(_, stats)| stats.total as f64).sum();
             let title = if style == Style::Rocpd { "domain_summary" } else { "domain_stats" };
-            tables.push(
-                Table::new(title, style.columns()).with_rows(
-                    domains
-                        .iter()
-                        .map(|(group, stats)| style.cells(&style.names(*group).1, stats, whole)),
-                ),
-            );
+            let columns = totals::domains(move |group| style.names(group).1);
+            tables.push(style.table(title.into(), columns, totals::domain_rows(self, entries)));
         }
         tables
-    }
-
-    /// Each group's events taken together, longest first.
-    pub(super) fn domains(&self, entries: &[Entry]) -> Vec<(Group, Stats)> {
-        let sum = |(group, entries): (Group, &[Entry])| {
-            let mut stats = Stats::default();
-            entries.iter().for_each(|entry| stats.merge(&entry.stats));
-            (group, stats)
-        };
-        let mut domains: Vec<_> = self.groups(entries).map(sum).collect();
-        domains.sort_by_key(|(_, stats)| std::cmp::Reverse(stats.total));
-        domains
     }
 
     /// All the tables in one, with a column that says which a row is from.
@@ -151,13 +124,5 @@ impl SummaryReport<'_> {
             );
         }
         one
-    }
-
-    pub(super) fn named<'n>(&'n self, entry: &'n Entry) -> &'n str {
-        match self.options.naming {
-            Naming::Mangled if !entry.symbol.is_empty() => &entry.symbol,
-            Naming::Short if entry.group == Group::Kernels => self.short(&entry.name),
-            _ => &entry.name,
-        }
     }
 }

@@ -4,7 +4,7 @@ mod integrity;
 mod parts;
 
 use crate::Comparison::Equals;
-use crate::load::not_one_of;
+use crate::spelling::not_one_of;
 use crate::{Query, TableRule};
 use parts::*;
 

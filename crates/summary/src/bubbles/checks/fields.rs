@@ -5,13 +5,18 @@ use gfxprof_base::NoticeCode;
 use gfxprof_model::{Dictionary, Dispatch, KernelId, ProcessId, QueueId};
 use gfxprof_report::Check;
 
-use super::{Shape, is_runtime_kernel};
+use super::expectations::Shape;
 use crate::words::count;
 
 /// Faults that only the readers can see.
 const BAD_ROW_NOTICES: [NoticeCode; 2] = [NoticeCode::UnexpectedKind, NoticeCode::NoStartTime];
 const SHAPES: [&str; 2] = ["grid", "workgroup"];
 const IDS: [&str; 3] = ["queue id", "kernel id", "correlation id"];
+
+/// The HIP runtime fills and copies memory with kernels of its own, which the program's author does not count.
+pub fn is_runtime_kernel(kernel: KernelId, dictionary: &Dictionary) -> bool {
+    dictionary.kernel_name(kernel).starts_with("__amd_rocclr_")
+}
 
 /// Dispatches that every check judges alike.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

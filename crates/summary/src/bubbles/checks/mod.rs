@@ -1,70 +1,21 @@
-//! The gate: what a trace is expected to hold, and whether it does.
+//! The gate: whether a trace holds what is expected.
 
+mod expectations;
 mod fields;
 mod ids;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::str::FromStr;
 
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_model::{Dictionary, Dispatch, KernelId};
 use gfxprof_report::Check;
 
-use super::{Bubbles, DEFAULT_MAX_GAP_NS};
+use super::Bubbles;
 use crate::words::{count, time};
-use fields::Fields;
+pub use expectations::{DEFAULT_MAX_GAP_NS, Expectations, Shape};
+use fields::{Fields, is_runtime_kernel};
 use ids::Ids;
-
-#[derive(Clone, Debug)]
-pub struct Expectations {
-    pub max_gap_ns: u64,
-    pub dispatches: Option<u64>,
-    /// In each launch.
-    pub kernels: Option<u64>,
-    pub iterations: Option<u64>,
-    /// These two need a scan with details.
-    pub grid: Option<Shape>,
-    pub workgroup: Option<Shape>,
-}
-
-impl Default for Expectations {
-    fn default() -> Self {
-        Self {
-            max_gap_ns: DEFAULT_MAX_GAP_NS,
-            dispatches: None,
-            kernels: None,
-            iterations: None,
-            grid: None,
-            workgroup: None,
-        }
-    }
-}
-
-/// Work-items in X, Y and Z.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape(pub [u32; 3]);
-
-impl FromStr for Shape {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const PROBLEM: &str = "expected one to three positive sizes, such as 256 or 16,16,1";
-        let mut shape = [1; 3];
-        for (axis, size) in text.split([',', 'x', 'X']).enumerate() {
-            *shape.get_mut(axis).ok_or(PROBLEM)? =
-                size.trim().parse().ok().filter(|&size| size > 0).ok_or(PROBLEM)?;
-        }
-        Ok(Self(shape))
-    }
-}
-
-impl std::fmt::Display for Shape {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [x, y, z] = self.0;
-        write!(out, "{x},{y},{z}")
-    }
-}
 
 /// What the checks need to know of each selected dispatch.
 pub struct Audit {
@@ -72,11 +23,6 @@ pub struct Audit {
     pub dispatches: u64,
     ids: Ids,
     fields: Fields,
-}
-
-/// The HIP runtime fills and copies memory with kernels of its own, which the program's author does not count.
-fn is_runtime_kernel(kernel: KernelId, dictionary: &Dictionary) -> bool {
-    dictionary.kernel_name(kernel).starts_with("__amd_rocclr_")
 }
 
 impl Audit {
@@ -186,7 +132,7 @@ fn check_gaps(bubbles: &Bubbles) -> Check {
         if passed { "within" } else { "over" },
         time(bubbles.max_gap_ns)
     );
-    if let Some(period) = bubbles.period.filter(|_| !passed) {
+    if !passed && let Some(period) = bubbles.period {
         message += &format!("; stalls recur every {} dispatches", period.dispatches);
     }
     Check::new("gaps", passed, message)

@@ -1,0 +1,5 @@
+//! The columns of a summary's tables, for every format.
+
+pub mod gpus;
+pub mod ranks;
+pub mod totals;

@@ -2,15 +2,18 @@
 //
 //   node bench/timeline.mjs GFXPROF TRACE summary|timeline|gesture
 //
-// `summary` and `timeline` run from the start of the command until that tab is drawn. `gesture` is the slowest of a
-// series of zooms and pans, from the whole trace down to single events and back: each from its wheel event until the
-// frame after the server's answer is drawn.
+// `summary` and `timeline` run from the start of the command until that tab is drawn. `gesture` is
+// the slowest of a series of zooms and pans, from the whole trace down to single events and back:
+// each from its wheel event until the frame after the server's answer is drawn.
 
 import { timeView } from "./browser.mjs";
 
 const [binary, trace, measure] = process.argv.slice(2);
 
-/** Runs in the page. Each step is a zoom by about 2.7 and a pan by half the screen, so that both need a request. */
+/**
+ * Runs in the page. Each step is a zoom by about 2.7 and a pan by half the screen, so that both
+ * need a request.
+ */
 async function gestures() {
   const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector(".trace-stage canvas"));
   const box = canvas.getBoundingClientRect();

@@ -8,12 +8,19 @@ export default [
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
-    rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": ["error", { destructuring: "all" }] },
+    rules: {
+      eqeqeq: ["error", "smart"],
+      "no-var": "error",
+      "prefer-const": ["error", { destructuring: "all" }],
+    },
   },
   {
     files: ["crates/web/assets/**"],
     rules: {
-      "no-restricted-properties": ["error", ...markup.map((property) => ({ property, message: "Names stay text: use el()." }))],
+      "no-restricted-properties": [
+        "error",
+        ...markup.map((property) => ({ property, message: "Names stay text: use el()." })),
+      ],
     },
   },
   { files: ["tests/**", "bench/**"], languageOptions: { globals: globals.node } },

@@ -16,13 +16,18 @@ export async function type(page, name, text) {
 }
 
 /** @param {Page} page */
-export const figures = (page) => page.$$eval("[data-metric]", (nodes) => nodes.map((node) => ({ ...node.dataset })));
+export const figures = (page) =>
+  page.$$eval("[data-metric]", (nodes) => nodes.map((node) => ({ ...node.dataset })));
 
-/** @param {Page} page @param {string[]} args Every number on the page is the one that `analyze ARGS` gives. */
+/**
+ * @param {Page} page
+ * @param {string[]} args Every number on the page is the one that `analyze ARGS` gives.
+ */
 export async function assertSameAs(page, ...args) {
   await settled(page);
   const expected = new Map(analyze(...args).metrics.map((metric) => [metric.id, metric.values]));
   const shown = await figures(page);
   assert.ok(shown.length > 10);
-  for (const { metric, column, value } of shown) assert.equal(JSON.parse(value), expected.get(metric)[column], `${metric} ${column}`);
+  for (const { metric, column, value } of shown)
+    assert.equal(JSON.parse(value), expected.get(metric)[column], `${metric} ${column}`);
 }

@@ -31,14 +31,18 @@ import { chromium } from "playwright-core";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const TARGET = process.env.CARGO_TARGET_DIR ?? path.join(ROOT, "target");
 const BINARY = process.env.GFXPROF_BIN ?? path.join(TARGET, "debug/gfxprof");
-/** Tests wait for conditions. This only ends one that hangs, so it is far beyond what a loaded machine needs. */
+/**
+ * Tests wait for conditions. This only ends one that hangs, so it is far beyond what a loaded
+ * machine needs.
+ */
 const PATIENCE_MILLISECONDS = 300_000;
 
 /** @type {WeakMap<TestContext, (() => unknown)[]>} */
 const cleanups = new WeakMap();
 
 /**
- * Unlike `t.after`, the last comes first: a page closes before its server, and that stops before its files go.
+ * Unlike `t.after`, the last comes first: a page closes before its server, and that stops before
+ * its files go.
  * @param {TestContext} t
  * @param {() => unknown} cleanup
  */
@@ -47,7 +51,10 @@ function defer(t, cleanup) {
     cleanups.set(t, []);
     t.after(async () => {
       const failures = [];
-      for (const each of cleanups.get(t).reverse()) await Promise.resolve().then(each).catch((error) => failures.push(error));
+      for (const each of cleanups.get(t).reverse())
+        await Promise.resolve()
+          .then(each)
+          .catch((error) => failures.push(error));
       if (failures.length > 0) throw failures[0];
     });
   }
@@ -59,10 +66,16 @@ let browser;
 after(async () => (await browser)?.close());
 
 function launch() {
-  const onPath = (process.env.PATH ?? "").split(path.delimiter).map((folder) => path.join(folder, "chromium"));
+  const onPath = (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
   assert.ok(executablePath, "no chromium on PATH; install it, or set CHROMIUM");
-  return chromium.launch({ executablePath, timeout: PATIENCE_MILLISECONDS, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath,
+    timeout: PATIENCE_MILLISECONDS,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
 }
 
 /** @param {string} name A folder of examples/. */
@@ -70,7 +83,10 @@ export const example = (name) => path.join(ROOT, "examples", name);
 
 /** @param {...string} parts A path inside the corpus. */
 export function corpus(...parts) {
-  const found = path.join(process.env.GFXPROF_CORPUS ?? assert.fail("GFXPROF_CORPUS is not set"), ...parts);
+  const found = path.join(
+    process.env.GFXPROF_CORPUS ?? assert.fail("GFXPROF_CORPUS is not set"),
+    ...parts,
+  );
   assert.ok(existsSync(found), `${found} is missing`);
   return found;
 }
@@ -83,7 +99,8 @@ export function scratch(t) {
 }
 
 /** @param {string[]} args Runs gfxprof to its end, and gives its standard output. */
-export const gfxprof = (args) => execFileSync(BINARY, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
+export const gfxprof = (args) =>
+  execFileSync(BINARY, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
 
 /** @param {string[]} args Runs the generator of synthetic inputs. */
 export const synth = (args) => execFileSync(path.join(path.dirname(BINARY), "gfxprof-synth"), args);
@@ -120,13 +137,22 @@ export async function open(t, address, { hash = "", colorScheme = "light", allow
   const url = offline ? pathToFileURL(address) : new URL(address);
   url.hash = hash;
   // Without a GPU, the progress bar's motion would take a core.
-  const settings = { viewport: { width: 1366, height: 768 }, colorScheme, offline, reducedMotion: "reduce" };
+  const settings = {
+    viewport: { width: 1366, height: 768 },
+    colorScheme,
+    offline,
+    reducedMotion: "reduce",
+  };
   const context = await (await (browser ??= launch())).newContext(settings);
   context.setDefaultTimeout(PATIENCE_MILLISECONDS);
   const page = await context.newPage();
   /** @type {string[]} */
   const faults = [];
-  page.on("console", (message) => message.type() === "error" && !allow?.test(message.text()) && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) =>
+      message.type() === "error" && !allow?.test(message.text()) && faults.push(message.text()),
+  );
   page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
   page.on("dialog", (dialog) => {
     faults.push(`a dialog: ${dialog.message()}`);
@@ -134,7 +160,8 @@ export async function open(t, address, { hash = "", colorScheme = "light", allow
   });
   page.on("request", (request) => {
     const own = offline ? url.href.split("#")[0] : `${url.origin}/`;
-    if (![own, "data:", "blob:"].some((start) => request.url().startsWith(start))) faults.push(`a request for ${request.url()}`);
+    if (![own, "data:", "blob:"].some((start) => request.url().startsWith(start)))
+      faults.push(`a request for ${request.url()}`);
   });
   defer(t, async () => {
     const seen = [...faults];
@@ -157,7 +184,8 @@ export async function view(t, args, options) {
 }
 
 /**
- * Waits until nothing has been pending for two frames. Scrolls and new sizes reach a page in the first, and may ask for more.
+ * Waits until nothing has been pending for two frames. Scrolls and new sizes reach a page in the
+ * first, and may ask for more.
  * @param {Page} page
  */
 export const settled = (page) =>
@@ -183,12 +211,24 @@ export async function press(page, key) {
 
 /** @param {Page} page */
 export async function goBack(page) {
-  await page.evaluate(() => new Promise((resolve) => (addEventListener("popstate", () => resolve(), { once: true }), history.back())));
+  await page.evaluate(
+    () =>
+      new Promise(
+        (resolve) => (
+          addEventListener("popstate", () => resolve(), { once: true }),
+          history.back()
+        ),
+      ),
+  );
   await settled(page);
 }
 
-/** @param {Page} page What its address holds. `page.url()` hears of a change later than the page does. */
-export const selection = async (page) => new URLSearchParams((await page.evaluate(() => location.hash)).slice(1));
+/**
+ * @param {Page} page What its address holds. `page.url()` hears of a change later than the page
+ *   does.
+ */
+export const selection = async (page) =>
+  new URLSearchParams((await page.evaluate(() => location.hash)).slice(1));
 
 /** @param {Page} page @param {string} name */
 export async function screenshot(page, name) {

@@ -16,9 +16,22 @@ test("a table of 100,000 rows sorts, searches and is picked from by keyboard", a
   const page = await emptyPage(t);
   await page.evaluate(async () => {
     const { dataTable } = await import("gfxprof/table.js");
-    const rows = Array.from({ length: 100_000 }, (_, index) => ({ name: `k${index}`, time: index === 7 ? null : index }));
-    const columns = [{ key: "name", label: "Name" }, { key: "time", label: "Time" }];
-    document.querySelector("main").append(dataTable({ columns, rows, searchable: true, onPick: (row) => (document.title = row.name) }));
+    const rows = Array.from({ length: 100_000 }, (_, index) => ({
+      name: `k${index}`,
+      time: index === 7 ? null : index,
+    }));
+    const columns = [
+      { key: "name", label: "Name" },
+      { key: "time", label: "Time" },
+    ];
+    document.querySelector("main").append(
+      dataTable({
+        columns,
+        rows,
+        searchable: true,
+        onPick: (row) => (document.title = row.name),
+      }),
+    );
   });
   const rows = page.locator("tbody tr:not([aria-hidden])");
   assert.ok((await rows.count()) < 100);
@@ -28,7 +41,10 @@ test("a table of 100,000 rows sorts, searches and is picked from by keyboard", a
   await page.keyboard.press("Enter");
   assert.equal(await page.title(), "k7");
   assert.equal(await page.locator("tr.cursor").innerText(), "k7\tN/A");
-  const [row, frame] = [await page.locator("tr.cursor").boundingBox(), await page.locator(".scroller").boundingBox()];
+  const [row, frame] = [
+    await page.locator("tr.cursor").boundingBox(),
+    await page.locator(".scroller").boundingBox(),
+  ];
   assert.ok(row.y > frame.y && row.y + row.height <= frame.y + frame.height + 1);
   await page.keyboard.press("/");
   await page.keyboard.type("K1234");
@@ -41,12 +57,20 @@ test("a chart follows its container and the theme, keeps names out of the page, 
     const { chart } = await import("gfxprof/charts.js");
     const container = document.createElement("div");
     const series = [{ type: "bar", data: [1] }];
-    const made = chart(container, () => ({ tooltip: {}, xAxis: { data: ["<b id=injected>"] }, yAxis: {}, series }));
+    const made = chart(container, () => ({
+      tooltip: {},
+      xAxis: { data: ["<b id=injected>"] },
+      yAxis: {},
+      series,
+    }));
     document.querySelector("main").append(container);
     return made;
   });
   await settled(page);
-  assert.equal(await instance.evaluate((own) => own.getWidth()), (await page.locator(".chart").boundingBox()).width);
+  assert.equal(
+    await instance.evaluate((own) => own.getWidth()),
+    (await page.locator(".chart").boundingBox()).width,
+  );
   await page.locator(".chart").hover();
   assert.equal(await instance.evaluate((own) => own.getOption().tooltip[0].renderMode), "richText");
   assert.equal(await page.locator("#injected").count(), 0);
@@ -63,7 +87,27 @@ test("absent values read N/A, and small ones never read zero", async (t) => {
   const page = await emptyPage(t);
   const shown = await page.evaluate(async () => {
     const { number, percent, duration, bytes } = await import("gfxprof/format.js");
-    return [number(null), percent(NaN), duration(undefined), number(0), number(1234.5), number(0.0004), percent(0.01), duration(2_310_000), bytes(1536)];
+    return [
+      number(null),
+      percent(NaN),
+      duration(undefined),
+      number(0),
+      number(1234.5),
+      number(0.0004),
+      percent(0.01),
+      duration(2_310_000),
+      bytes(1536),
+    ];
   });
-  assert.deepEqual(shown, ["N/A", "N/A", "N/A", "0", "1,234.50", "4.0e-4", "<0.1%", "2.31 ms", "1.5 KiB"]);
+  assert.deepEqual(shown, [
+    "N/A",
+    "N/A",
+    "N/A",
+    "0",
+    "1,234.50",
+    "4.0e-4",
+    "<0.1%",
+    "2.31 ms",
+    "1.5 KiB",
+  ]);
 });

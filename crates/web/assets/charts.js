@@ -25,35 +25,63 @@ export function palette() {
 }
 
 /** @type {(one: string, other: string) => string} Between two colours. */
-export const halfway = (one, other) => /** @type {any} */ (globalThis).echarts.color.lerp(0.5, [one, other]);
+export const halfway = (one, other) =>
+  /** @type {any} */ (globalThis).echarts.color.lerp(0.5, [one, other]);
 
 /**
  * Shortens a name, and keeps ECharts from reading `{style|text}` in it as its own markup.
  * @param {string} text
  */
-export const plain = (text, most = 80) => (text.length > most ? `${text.slice(0, most)}…` : text).replaceAll("{", "{\u200b");
+export const plain = (text, most = 80) =>
+  (text.length > most ? `${text.slice(0, most)}…` : text).replaceAll("{", "{\u200b");
 
 /** @param {any} base @param {any} own @returns {any} `own`, with `base` filling its gaps. */
 function merged(base, own) {
-  if (Array.isArray(own) && base?.constructor === Object) return own.map((item) => merged(base, item));
+  if (Array.isArray(own) && base?.constructor === Object)
+    return own.map((item) => merged(base, item));
   if (base?.constructor !== Object || own?.constructor !== Object) return own ?? base;
-  return Object.fromEntries(Object.keys({ ...base, ...own }).map((key) => [key, merged(base[key], own[key])]));
+  return Object.fromEntries(
+    Object.keys({ ...base, ...own }).map((key) => [key, merged(base[key], own[key])]),
+  );
 }
 
 /** @param {Record<string, any>} option @param {Palette} colors */
 function themed(option, colors) {
   const quiet = { color: colors.muted };
   const line = { lineStyle: { color: colors.border } };
-  const axis = { axisLine: line, axisTick: line, axisLabel: quiet, nameTextStyle: quiet, splitLine: { lineStyle: { color: colors.grid } } };
+  const axis = {
+    axisLine: line,
+    axisTick: line,
+    axisLabel: quiet,
+    nameTextStyle: quiet,
+    splitLine: { lineStyle: { color: colors.grid } },
+  };
   const parts = {
     xAxis: axis,
     yAxis: axis,
-    legend: { textStyle: { color: colors.text }, pageTextStyle: quiet, inactiveColor: colors.border },
+    legend: {
+      textStyle: { color: colors.text },
+      pageTextStyle: quiet,
+      inactiveColor: colors.border,
+    },
     visualMap: { textStyle: quiet },
-    tooltip: { confine: true, backgroundColor: colors.surface, borderColor: colors.border, textStyle: { color: colors.text, fontSize: 12 } },
+    tooltip: {
+      confine: true,
+      backgroundColor: colors.surface,
+      borderColor: colors.border,
+      textStyle: { color: colors.text, fontSize: 12 },
+    },
   };
   const used = Object.fromEntries(Object.entries(parts).filter(([name]) => option[name]));
-  const result = merged({ animation: false, color: colors.series, textStyle: { ...quiet, fontFamily: colors.font }, ...used }, option);
+  const result = merged(
+    {
+      animation: false,
+      color: colors.series,
+      textStyle: { ...quiet, fontFamily: colors.font },
+      ...used,
+    },
+    option,
+  );
   // The default tooltip is HTML, in which a kernel's name would be markup.
   for (const tooltip of [result.tooltip ?? []].flat()) tooltip.renderMode = "richText";
   return result;
@@ -66,7 +94,8 @@ const sizes = new ResizeObserver((entries) => {
     entry.wasShown = true;
     entry.instance.resize({ width: target.clientWidth, height: target.clientHeight });
   }
-  for (const [container, { wasShown }] of charts) if (wasShown && !container.isConnected) dispose(container);
+  for (const [container, { wasShown }] of charts)
+    if (wasShown && !container.isConnected) dispose(container);
 });
 
 /** @param {HTMLElement} container */

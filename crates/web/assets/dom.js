@@ -3,8 +3,10 @@
 /** @typedef {Node | string | number | null | undefined | false} Leaf */
 /** @typedef {Leaf | Leaf[] | (Leaf | Leaf[])[]} Child */
 /**
- * `onclick` and the like take listeners; true sets an empty attribute; null, undefined and false set none.
- * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes
+ * `onclick` and the like take listeners; true sets an empty attribute; null, undefined and false
+ * set none.
+ * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) =>
+ *   unknown)>} Attributes
  */
 
 /**
@@ -17,14 +19,16 @@
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (typeof value === "function") node.addEventListener(name.slice(2).toLowerCase(), value);
-    else if (typeof value === "boolean" && name.startsWith("aria-")) node.setAttribute(name, String(value));
+    else if (typeof value === "boolean" && name.startsWith("aria-"))
+      node.setAttribute(name, String(value));
     else if (value === null || value === undefined || value === false) continue;
     // The page's policy forbids the style attribute, but not the style object.
     else if (name === "style") node.style.cssText = String(value);
     else node.setAttribute(name, value === true ? "" : String(value));
   }
   for (const child of children.flat(3)) {
-    if (child !== null && child !== undefined && child !== false) node.append(child instanceof Node ? child : String(child));
+    if (child !== null && child !== undefined && child !== false)
+      node.append(child instanceof Node ? child : String(child));
   }
   return node;
 }
@@ -82,7 +86,12 @@ export function notices(list) {
 export function modal(attributes, ...children) {
   const close = el("form", { method: "dialog" }, el("button", null, "Close"));
   /** @type {HTMLDialogElement} */
-  const dialog = el("dialog", { ...attributes, closedby: "any", onclose: () => dialog.remove() }, close, ...children);
+  const dialog = el(
+    "dialog",
+    { ...attributes, closedby: "any", onclose: () => dialog.remove() },
+    close,
+    ...children,
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -90,11 +99,16 @@ export function modal(attributes, ...children) {
 
 /** @param {unknown} error */
 export function problem(error) {
-  return el("p", { class: "error", role: "alert" }, error instanceof Error ? error.message : String(error));
+  return el(
+    "p",
+    { class: "error", role: "alert" },
+    error instanceof Error ? error.message : String(error),
+  );
 }
 
 /**
- * A row of tabs. It marks the one that is picked; `select` on the result marks one without calling `onPick`.
+ * A row of tabs. It marks the one that is picked; `select` on the result marks one without calling
+ * `onPick`.
  * @param {{id: string, label: string}[]} items
  * @param {string | null | undefined} current
  * @param {(id: string) => void} onPick
@@ -102,7 +116,10 @@ export function problem(error) {
 export function tabs(items, current, onPick) {
   /** @param {string | null | undefined} id */
   function select(id) {
-    const chosen = Math.max(0, items.findIndex((item) => item.id === id));
+    const chosen = Math.max(
+      0,
+      items.findIndex((item) => item.id === id),
+    );
     buttons.forEach((button, index) => {
       button.setAttribute("aria-selected", String(index === chosen));
       button.tabIndex = index === chosen ? 0 : -1;

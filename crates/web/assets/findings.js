@@ -24,17 +24,29 @@ const FIRST_SHOWN = 4;
 function entry(finding, onPick) {
   const title = finding.kernel ?? finding.subject;
   const subject = onPick
-    ? el("button", { type: "button", class: "link subject", title, onclick: () => onPick(finding) }, finding.subject)
+    ? el(
+        "button",
+        { type: "button", class: "link subject", title, onclick: () => onPick(finding) },
+        finding.subject,
+      )
     : el("span", { class: "subject", title }, finding.subject);
-  const bound = finding.saving_percent === null ? percent(null) : `≤ ${percent(finding.saving_percent)}`;
+  const bound =
+    finding.saving_percent === null ? percent(null) : `≤ ${percent(finding.saving_percent)}`;
   return el(
     "li",
     { "data-rule": finding.rule },
     el(
       "div",
-      { class: "saving", title: "The most of the whole run that this could save: a bound, not a forecast" },
+      {
+        class: "saving",
+        title: "The most of the whole run that this could save: a bound, not a forecast",
+      },
       el("strong", null, bound),
-      el("span", { class: "muted" }, finding.saving_ns === null ? "no durations" : duration(finding.saving_ns)),
+      el(
+        "span",
+        { class: "muted" },
+        finding.saving_ns === null ? "no durations" : duration(finding.saving_ns),
+      ),
     ),
     el(
       "div",
@@ -52,7 +64,11 @@ function entry(finding, onPick) {
  * @returns {HTMLElement}
  */
 export function findingList(findings, onPick) {
-  const list = el("ol", { class: "findings" }, findings.slice(0, FIRST_SHOWN).map((finding) => entry(finding, onPick)));
+  const list = el(
+    "ol",
+    { class: "findings" },
+    findings.slice(0, FIRST_SHOWN).map((finding) => entry(finding, onPick)),
+  );
   const rest = findings.slice(FIRST_SHOWN);
   const onclick = () => {
     for (const finding of rest) list.append(entry(finding, onPick));

@@ -21,10 +21,15 @@ const isPresent = (value) => Number.isFinite(value);
  */
 export function number(value, decimals = 2) {
   if (!isPresent(value)) return ABSENT;
-  if (value !== 0 && decimals > 0 && Math.abs(value) < 10 ** -decimals / 2) return value.toExponential(1);
+  if (value !== 0 && decimals > 0 && Math.abs(value) < 10 ** -decimals / 2)
+    return value.toExponential(1);
   const digits = Number.isInteger(value) ? 0 : decimals;
   const format =
-    fixed.get(digits) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+    fixed.get(digits) ??
+    new Intl.NumberFormat("en-US", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+    });
   fixed.set(digits, format);
   return format.format(value);
 }
@@ -33,7 +38,8 @@ export function number(value, decimals = 2) {
  * @param {number} count
  * @param {string} one
  */
-export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const counted = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
 
 /**
  * @param {Value} value From 0 to 100.
@@ -42,7 +48,9 @@ export const counted = (count, one, many = `${one}s`) => `${number(count)} ${cou
 export function percent(value, decimals = 1) {
   if (!isPresent(value)) return ABSENT;
   const least = 10 ** -decimals;
-  return value > 0 && value < least / 2 ? `<${least.toFixed(decimals)}%` : `${value.toFixed(decimals)}%`;
+  return value > 0 && value < least / 2
+    ? `<${least.toFixed(decimals)}%`
+    : `${value.toFixed(decimals)}%`;
 }
 
 /**

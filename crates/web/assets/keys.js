@@ -24,8 +24,16 @@ export function shortcut(keys, description, action) {
  * @param {KeyboardEvent} event
  */
 export function isShortcut({ target, ctrlKey, metaKey, altKey, defaultPrevented }) {
-  const isTyping = target instanceof Element && target.matches("input:not([type=checkbox]), select");
-  return !(isTyping || ctrlKey || metaKey || altKey || defaultPrevented || document.querySelector("dialog[open]"));
+  const isTyping =
+    target instanceof Element && target.matches("input:not([type=checkbox]), select");
+  return !(
+    isTyping ||
+    ctrlKey ||
+    metaKey ||
+    altKey ||
+    defaultPrevented ||
+    document.querySelector("dialog[open]")
+  );
 }
 
 addEventListener("keydown", (event) => {
@@ -38,8 +46,17 @@ addEventListener("keydown", (event) => {
 /** @param {string} footnote */
 export function showHelp(footnote) {
   const rows = [...descriptions].map(([keys, description]) => [
-    el("dt", null, keys.split(" ").map((key) => el("kbd", null, key))),
+    el(
+      "dt",
+      null,
+      keys.split(" ").map((key) => el("kbd", null, key)),
+    ),
     el("dd", null, description),
   ]);
-  modal({ "aria-label": "Keys" }, el("h2", null, "Keys"), el("dl", { class: "pairs" }, rows), el("p", { class: "muted" }, footnote));
+  modal(
+    { "aria-label": "Keys" },
+    el("h2", null, "Keys"),
+    el("dl", { class: "pairs" }, rows),
+    el("p", { class: "muted" }, footnote),
+  );
 }

@@ -8,9 +8,11 @@ import { ABSENT, bytes, counted, duration, number, percent } from "gfxprof/forma
  * @typedef {object} Column
  * @property {string} label
  * @property {string} [key] The row's property that holds the value, unless `value` is given.
- * @property {(row: Row) => any} [value] What is sorted and searched; null sorts last. With neither, it does not sort.
+ * @property {(row: Row) => any} [value] What is sorted and searched; null sorts last. With neither,
+ *   it does not sort.
  * @property {(value: any, row: Row) => import("gfxprof/dom.js").Child} [format] What is shown.
- * @property {(row: Row) => string | null | undefined} [title] A tooltip; by default a text's whole value.
+ * @property {(row: Row) => string | null | undefined} [title] A tooltip; by default a text's whole
+ *   value.
  * @property {boolean} [numeric] Right-aligned; by default, if the values are numbers.
  * @property {string} [width] A CSS length. Text columns without one share what is left.
  */
@@ -34,7 +36,8 @@ const ALL_DRAWN = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** @template Row @param {Column<Row>} column @param {Row} row */
-const valueOf = (column, row) => (column.value ? column.value(row) : /** @type {any} */ (row)[column.key ?? ""]) ?? null;
+const valueOf = (column, row) =>
+  (column.value ? column.value(row) : /** @type {any} */ (row)[column.key ?? ""]) ?? null;
 
 /** @param {any} left @param {any} right @param {number} direction */
 function compare(left, right, direction) {
@@ -47,8 +50,14 @@ function cell(column, row, numeric) {
   const value = valueOf(column, row);
   const plain = () => (typeof value === "number" ? number(value) : (value ?? ABSENT));
   const title = column.title?.(row) ?? (typeof value === "string" ? value : null);
-  const classes = [numeric && "num", value === null && (column.key || column.value) && "absent"].filter(Boolean).join(" ");
-  return el("td", { class: classes || null, title }, column.format ? column.format(value, row) : plain());
+  const classes = [numeric && "num", value === null && (column.key || column.value) && "absent"]
+    .filter(Boolean)
+    .join(" ");
+  return el(
+    "td",
+    { class: classes || null, title },
+    column.format ? column.format(value, row) : plain(),
+  );
 }
 
 /**
@@ -57,22 +66,44 @@ function cell(column, row, numeric) {
  * @returns {HTMLElement}
  */
 export function dataTable({ columns, rows, onPick, isSelected, searchable = false, height = 14 }) {
-  const numeric = columns.map((column) => column.numeric ?? rows.some((row) => typeof valueOf(column, row) === "number"));
+  const numeric = columns.map(
+    (column) => column.numeric ?? rows.some((row) => typeof valueOf(column, row) === "number"),
+  );
   let [sorted, shown] = [rows, rows];
   let [sortedBy, direction, cursor, firstDrawn] = [-1, 1, -1, -1];
 
   const headers = columns.map((column, index) => {
-    const width = column.width ?? (numeric[index] ? `${Math.max(13, column.label.length + 5)}ch` : "auto");
-    const button = el("button", { type: "button", disabled: !column.key && !column.value, onclick: () => sort(index) }, column.label);
-    return el("th", { scope: "col", class: numeric[index] && "num", style: `width:${width}` }, button);
+    const width =
+      column.width ?? (numeric[index] ? `${Math.max(13, column.label.length + 5)}ch` : "auto");
+    const button = el(
+      "button",
+      { type: "button", disabled: !column.key && !column.value, onclick: () => sort(index) },
+      column.label,
+    );
+    return el(
+      "th",
+      { scope: "col", class: numeric[index] && "num", style: `width:${width}` },
+      button,
+    );
   });
   const body = el("tbody");
   const scroller = el(
     "div",
-    { class: "scroller", tabindex: 0, style: `max-height:${(height + 1) * ROW_PIXELS + 2}px`, onscroll: () => draw(false), onkeydown },
+    {
+      class: "scroller",
+      tabindex: 0,
+      style: `max-height:${(height + 1) * ROW_PIXELS + 2}px`,
+      onscroll: () => draw(false),
+      onkeydown,
+    },
     el("table", null, el("thead", null, el("tr", null, headers)), body),
   );
-  const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search the table", oninput: refresh });
+  const search = el("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search the table",
+    oninput: refresh,
+  });
   const count = el("span", { class: "muted", role: "status" });
   const nothing = empty(rows.length > 0 ? "No row matches the search." : "No rows.");
 
@@ -81,8 +112,13 @@ export function dataTable({ columns, rows, onPick, isSelected, searchable = fals
     direction = index === sortedBy ? -direction : numeric[index] ? -1 : 1;
     sortedBy = index;
     const keyed = rows.map((row) => ({ row, value: valueOf(columns[index], row) }));
-    sorted = keyed.sort((left, right) => compare(left.value, right.value, direction)).map(({ row }) => row);
-    headers.forEach((header, own) => (header.ariaSort = own !== index ? null : direction > 0 ? "ascending" : "descending"));
+    sorted = keyed
+      .sort((left, right) => compare(left.value, right.value, direction))
+      .map(({ row }) => row);
+    headers.forEach(
+      (header, own) =>
+        (header.ariaSort = own !== index ? null : direction > 0 ? "ascending" : "descending"),
+    );
     refresh();
   }
 
@@ -90,9 +126,14 @@ export function dataTable({ columns, rows, onPick, isSelected, searchable = fals
     const wanted = search.value.trim().toLowerCase();
     /** @param {Row} row */
     const matches = (row) =>
-      columns.some((column) => `${valueOf(column, row) ?? ""}\n${column.title?.(row) ?? ""}`.toLowerCase().includes(wanted));
+      columns.some((column) =>
+        `${valueOf(column, row) ?? ""}\n${column.title?.(row) ?? ""}`
+          .toLowerCase()
+          .includes(wanted),
+      );
     shown = wanted ? sorted.filter(matches) : sorted;
-    count.textContent = `${wanted ? `${number(shown.length)} of ` : ""}${counted(rows.length, "row")}`;
+    const all = counted(rows.length, "row");
+    count.textContent = wanted ? `${number(shown.length)} of ${all}` : all;
     nothing.hidden = shown.length > 0;
     cursor = -1;
     scroller.scrollTop = 0;
@@ -102,16 +143,25 @@ export function dataTable({ columns, rows, onPick, isSelected, searchable = fals
   /** @param {boolean} changed Whether anything but the scroll position is new. */
   function draw(changed) {
     const whole = shown.length <= ALL_DRAWN;
-    const first = whole ? 0 : Math.max(0, Math.floor(scroller.scrollTop / ROW_PIXELS / SPARE_ROWS - 1) * SPARE_ROWS);
+    const first = whole
+      ? 0
+      : Math.max(0, Math.floor(scroller.scrollTop / ROW_PIXELS / SPARE_ROWS - 1) * SPARE_ROWS);
     if (!changed && first === firstDrawn) return;
     firstDrawn = first;
     const drawn = whole ? shown : shown.slice(first, first + height + 3 * SPARE_ROWS);
     /** @param {number} skipped */
-    const gap = (skipped) => (skipped > 0 ? [el("tr", { "aria-hidden": true, style: `height:${skipped * ROW_PIXELS}px` })] : []);
+    const gap = (skipped) =>
+      skipped > 0
+        ? [el("tr", { "aria-hidden": true, style: `height:${skipped * ROW_PIXELS}px` })]
+        : [];
     const lines = drawn.map((row, offset) =>
       el(
         "tr",
-        { class: first + offset === cursor && "cursor", "aria-selected": isSelected?.(row), onclick: onPick && (() => onPick(row)) },
+        {
+          class: first + offset === cursor && "cursor",
+          "aria-selected": isSelected?.(row),
+          onclick: onPick && (() => onPick(row)),
+        },
         columns.map((column, index) => cell(column, row, numeric[index])),
       ),
     );
@@ -122,33 +172,56 @@ export function dataTable({ columns, rows, onPick, isSelected, searchable = fals
   function onkeydown(event) {
     if (event.target !== scroller || shown.length === 0) return;
     if (event.key === "Enter" && cursor >= 0) onPick?.(shown[cursor]);
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: height, PageUp: -height, End: Infinity, Home: -Infinity }[event.key];
+    const step = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: height,
+      PageUp: -height,
+      End: Infinity,
+      Home: -Infinity,
+    }[event.key];
     if (!step) return;
     event.preventDefault();
     cursor = Math.max(0, Math.min(shown.length - 1, cursor + step));
-    scroller.scrollTop = Math.max((cursor + 1 - height) * ROW_PIXELS, Math.min(scroller.scrollTop, cursor * ROW_PIXELS));
+    scroller.scrollTop = Math.max(
+      (cursor + 1 - height) * ROW_PIXELS,
+      Math.min(scroller.scrollTop, cursor * ROW_PIXELS),
+    );
     draw(true);
   }
 
   refresh();
   const tools = searchable && el("div", { class: "toolbar" }, search, count);
-  return el("div", { class: onPick ? "data-table pickable" : "data-table" }, tools, scroller, nothing);
+  return el(
+    "div",
+    { class: onPick ? "data-table pickable" : "data-table" },
+    tools,
+    scroller,
+    nothing,
+  );
 }
 
 /**
  * A table as the server declares it; see `PageTable` in the report crate.
  * @typedef {object} Declared
- * @property {{key: string, heading: string, kind: string}[]} columns One without a heading is not drawn.
+ * @property {{key: string, heading: string, kind: string}[]} columns One without a heading is not
+ *   drawn.
  * @property {any[][]} rows A cell is a value, or `{value, note, marks}`.
  */
 
 /** @param {number} share From 0 to 100. */
 const shareBar = (share) =>
-  el("span", { style: "display: grid; grid-template-columns: 1fr 52px; align-items: center" }, el("span", { class: "bar" }, el("span", { style: `width: ${share}%` })), percent(share));
+  el(
+    "span",
+    { style: "display: grid; grid-template-columns: 1fr 52px; align-items: center" },
+    el("span", { class: "bar" }, el("span", { style: `width: ${share}%` })),
+    percent(share),
+  );
 
 /**
  * How each kind of column is drawn. Text, kernels' names and flags are not numeric.
- * @type {Record<string, {show: (value: any) => import("gfxprof/dom.js").Child, numeric: boolean, width?: string, exact?: string}>}
+ * @type {Record<string, {show: (value: any) => import("gfxprof/dom.js").Child, numeric: boolean,
+ *   width?: string, exact?: string}>}
  */
 const KINDS = {
   text: { show: String, numeric: false },
@@ -198,7 +271,8 @@ export function declaredColumns({ columns }) {
         numeric,
         width: kind === "id" ? `${Math.max(9, heading.length + 5)}ch` : width,
         format: (value, row) => (value === null ? ABSENT : [show(value), row.marks[key]]),
-        title: (row) => row.notes[key] ?? (exact && row[key] !== null ? `${row[key]} ${exact}` : null),
+        title: (row) =>
+          row.notes[key] ?? (exact && row[key] !== null ? `${row[key]} ${exact}` : null),
       };
     });
 }

@@ -1,4 +1,5 @@
-// Light or dark: the system's choice until the user makes another. Changes raise `themechange` on the window.
+// Light or dark: the system's choice until the user makes another. Changes raise `themechange` on
+// the window.
 
 const KEY = "gfxprof-theme";
 const system = matchMedia("(prefers-color-scheme: dark)");

@@ -1,4 +1,5 @@
-// The shapes of the server's answers about a timeline. Times are nanoseconds from the trace's start.
+// The shapes of the server's answers about a timeline. Times are nanoseconds from the trace's
+// start.
 
 /**
  * @typedef {(route: string, params?: Record<string, string | number>) => Promise<any>} Ask
@@ -24,8 +25,9 @@
  * @property {{gpu: number[], host: number[]}} overview
  *
  * @typedef {Float64Array} Pieces
- *   Each takes `PIECE` numbers: start, length, count, then the id of one event or the percent of the time that several
- *   fill. Last comes the name of the longest or, for a counter, the lowest and highest value.
+ *   Each takes `PIECE` numbers: start, length, count, then the id of one event or the percent of
+ *   the time that several fill. Last comes the name of the longest or, for a counter, the lowest
+ *   and highest value.
  * @typedef {Float64Array} Piece
  *
  * @typedef {{id: number, row: number, start: number, end: number, name: number}} Found
@@ -49,4 +51,10 @@ export const isGpuWork = (track) => track.kind === "queue" || track.kind === "co
  * @param {number} row
  * @returns {Found}
  */
-export const foundIn = (pieces, at, row) => ({ id: pieces[at + 3], row, start: pieces[at], end: pieces[at] + pieces[at + 1], name: pieces[at + 4] });
+export const foundIn = (pieces, at, row) => ({
+  id: pieces[at + 3],
+  row,
+  start: pieces[at],
+  end: pieces[at] + pieces[at + 1],
+  name: pieces[at + 4],
+});

@@ -23,12 +23,32 @@ function histogram(buckets, key) {
   chart(container, ({ series }) => ({
     grid: { left: 72, right: 16, top: 12, bottom: 44 },
     tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter },
-    xAxis: { type: "category", name: "Gap, up to", nameLocation: "middle", nameGap: 28, data: buckets.map((bucket) => duration(bucket.up_to_ns)) },
-    // The few long gaps matter most, and a linear scale would hide them. It starts below 1, so that 1 has a bar.
+    xAxis: {
+      type: "category",
+      name: "Gap, up to",
+      nameLocation: "middle",
+      nameGap: 28,
+      data: buckets.map((bucket) => duration(bucket.up_to_ns)),
+    },
+    // The few long gaps matter most, and a linear scale would hide them. It starts below 1, so that
+    // 1 has a bar.
     yAxis: isCount
-      ? { type: "log", min: 0.1, startValue: 0.1, axisLabel: { formatter: (/** @type {number} */ count) => (count < 1 ? "" : number(count)) } }
+      ? {
+          type: "log",
+          min: 0.1,
+          startValue: 0.1,
+          axisLabel: {
+            formatter: (/** @type {number} */ count) => (count < 1 ? "" : number(count)),
+          },
+        }
       : { type: "value", axisLabel: { formatter: (/** @type {number} */ time) => duration(time) } },
-    series: [{ type: "bar", color: series[Number(!isCount)], data: buckets.map((bucket) => bucket[key] || null) }],
+    series: [
+      {
+        type: "bar",
+        color: series[Number(!isCount)],
+        data: buckets.map((bucket) => bucket[key] || null),
+      },
+    ],
   }));
   return container;
 }
@@ -37,7 +57,8 @@ function histogram(buckets, key) {
 export async function bubblesPage({ ask, showGap }) {
   const [bubbles, { kernels }] = await Promise.all([ask("bubbles"), ask("summary")]);
   const { gaps, time_lost: lost, period } = bubbles;
-  if (gaps.count === 0) return empty("There are no graph launches here: no launch has more than one dispatch.");
+  if (gaps.count === 0)
+    return empty("There are no graph launches here: no launch has more than one dispatch.");
 
   const figures = stats([
     ["Graph launches", number(bubbles.graph_launches)],
@@ -53,10 +74,21 @@ export async function bubblesPage({ ask, showGap }) {
   const checks = bubbles.checks;
   const verdicts = checks
     .filter(({ status }) => status === "failed")
-    .map(({ name, message }) => el("p", null, el("span", { class: "badge bad" }, name), " ", message));
-  const rhythm = period && el("p", null, `A stall of about ${duration(period.stall_ns)} comes every ${number(period.dispatches)} dispatches.`);
+    .map(({ name, message }) =>
+      el("p", null, el("span", { class: "badge bad" }, name), " ", message),
+    );
+  const rhythm =
+    period &&
+    el(
+      "p",
+      null,
+      `A stall of about ${duration(period.stall_ns)} `,
+      `comes every ${number(period.dispatches)} dispatches.`,
+    );
 
-  const short = new Map(kernels.map((/** @type {any} */ kernel) => [kernel.name, kernel.short_name]));
+  const short = new Map(
+    kernels.map((/** @type {any} */ kernel) => [kernel.name, kernel.short_name]),
+  );
   /** @type {import("gfxprof/table.js").Column<any>[]} */
   const columns = [
     timeColumn("Gap", "gap_ns"),
@@ -64,12 +96,23 @@ export async function bubblesPage({ ask, showGap }) {
     { label: "Position", key: "position" },
     { label: "Last before it", value: ({ before }) => short.get(before.kernel) ?? before.kernel },
     { label: "First after it", value: ({ after }) => short.get(after.kernel) ?? after.kernel },
-    { label: "", width: "130px", format: () => el("span", { class: "trace-jump" }, "Show in timeline") },
+    {
+      label: "",
+      width: "130px",
+      format: () => el("span", { class: "trace-jump" }, "Show in timeline"),
+    },
   ];
   /** @type {unknown[]} */
   const rows = bubbles.worst_gaps;
-  const worst = dataTable({ columns, rows, onPick: (gap) => showGap("bubbles", rows.indexOf(gap)) });
-  const charts = [card("Gaps by length", histogram(bubbles.histogram, "count")), card("Idle time by length of gap", histogram(bubbles.histogram, "idle_ns"))];
+  const worst = dataTable({
+    columns,
+    rows,
+    onPick: (gap) => showGap("bubbles", rows.indexOf(gap)),
+  });
+  const charts = [
+    card("Gaps by length", histogram(bubbles.histogram, "count")),
+    card("Idle time by length of gap", histogram(bubbles.histogram, "idle_ns")),
+  ];
   return el(
     "div",
     { class: "stack" },

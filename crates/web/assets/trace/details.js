@@ -18,7 +18,10 @@ const LINKS_LISTED = 50;
 export function describeEvent({ event, title, facts, links, labels }, track, origin, follow) {
   const length = event.end - event.start;
   const pairs = [
-    [track.values ? "Held for" : "Duration", length < 1000 ? duration(length) : `${duration(length)} (${number(length)} ns)`],
+    [
+      track.values ? "Held for" : "Duration",
+      length < 1000 ? duration(length) : `${duration(length)} (${number(length)} ns)`,
+    ],
     ["Start", `${number(event.start)} ns`],
     ["Timestamp", String(BigInt(origin) + BigInt(event.start))],
     ["Track", `${track.group}, ${track.name}`],
@@ -26,8 +29,13 @@ export function describeEvent({ event, title, facts, links, labels }, track, ori
   ];
   /** @param {Found} other */
   const link = (other) => {
-    const delay = `${duration(Math.abs(other.start - event.start))} ${other.start < event.start ? "earlier" : "later"}`;
-    const button = el("button", { type: "button", class: "link clip", onclick: () => follow(other) }, labels[other.name]);
+    const when = other.start < event.start ? "earlier" : "later";
+    const delay = `${duration(Math.abs(other.start - event.start))} ${when}`;
+    const button = el(
+      "button",
+      { type: "button", class: "link clip", onclick: () => follow(other) },
+      labels[other.name],
+    );
     return el("li", null, button, el("span", { class: "muted" }, delay));
   };
   return [
@@ -35,10 +43,20 @@ export function describeEvent({ event, title, facts, links, labels }, track, ori
     links.count > 0 && [
       el("h3", null, isGpuWork(track) ? "Launched by" : `Launched ${number(links.count)}`),
       el("ol", { class: "trace-links" }, links.events.slice(0, LINKS_LISTED).map(link)),
-      links.count > LINKS_LISTED && el("p", { class: "muted" }, `The first ${LINKS_LISTED} are listed.`),
+      links.count > LINKS_LISTED &&
+        el("p", { class: "muted" }, `The first ${LINKS_LISTED} are listed.`),
     ],
-    el("dl", { class: "pairs" }, pairs.map(([name, value]) => [el("dt", null, name), el("dd", null, value)])),
-    !facts && el("p", { class: "muted" }, "This saved page holds no arguments or links, as the trace is large."),
+    el(
+      "dl",
+      { class: "pairs" },
+      pairs.map(([name, value]) => [el("dt", null, name), el("dd", null, value)]),
+    ),
+    !facts &&
+      el(
+        "p",
+        { class: "muted" },
+        "This saved page holds no arguments or links, as the trace is large.",
+      ),
   ].flat();
 }
 

@@ -18,7 +18,10 @@ const COLOURS = 8;
 export async function flamePage({ context, ask, signal }) {
   /** @type {{samples: number, total_ns: number, functions: Sampled[], flame: Call[]}} */
   const stacks = (await ask("summary")).stacks;
-  if (!stacks.samples) return empty(withCode("There are no sampled call stacks. `gfxprof trace --sample` records them."));
+  if (!stacks.samples)
+    return empty(
+      withCode("There are no sampled call stacks. `gfxprof trace --sample` records them."),
+    );
   const graph = el("div", { class: "flame" });
   const whole = { function: -1, depth: -1, offset_ns: 0, total_ns: stacks.total_ns };
   /** @param {number} time */
@@ -31,12 +34,19 @@ export async function flamePage({ context, ask, signal }) {
     let rows = 0;
     /** @param {Call} call @param {number} index */
     const box = (call, index) => {
-      const [left, right] = [Math.max(call.offset_ns, from), Math.min(call.offset_ns + call.total_ns, to)];
+      const [left, right] = [
+        Math.max(call.offset_ns, from),
+        Math.min(call.offset_ns + call.total_ns, to),
+      ];
       if (right - left < NARROWEST_SHARE * focus.total_ns) return [];
       const name = stacks.functions[call.function]?.name ?? `All ${number(stacks.samples)} samples`;
       rows = Math.max(rows, call.depth + 2);
-      const style = `left: ${(100 * (left - from)) / focus.total_ns}%; width: ${(100 * (right - left)) / focus.total_ns}%;
-        top: ${ROW_PIXELS * (call.depth + 1)}px; --hue: var(--series-${1 + ((call.function + COLOURS) % COLOURS)})`;
+      const style = [
+        `left: ${(100 * (left - from)) / focus.total_ns}%`,
+        `width: ${(100 * (right - left)) / focus.total_ns}%`,
+        `top: ${ROW_PIXELS * (call.depth + 1)}px`,
+        `--hue: var(--series-${1 + ((call.function + COLOURS) % COLOURS)})`,
+      ].join("; ");
       const title = `${name}\n${duration(call.total_ns)}, ${percent(share(call.total_ns))}`;
       const button = el("button", { style, title, class: name === marked ? "marked" : "" }, name);
       button.addEventListener("click", () => context.state.set({ call: index < 0 ? null : index }));
@@ -47,14 +57,22 @@ export async function flamePage({ context, ask, signal }) {
     graph.style.height = `${ROW_PIXELS * rows}px`;
     if (hadFocus) graph.querySelector("button")?.focus();
   }
-  context.state.subscribe((changed) => changed.some((key) => key === "call" || key === "function") && draw(), signal);
+  context.state.subscribe(
+    (changed) => changed.some((key) => key === "call" || key === "function") && draw(),
+    signal,
+  );
   draw();
 
   /** @type {import("gfxprof/table.js").Column<Sampled>[]} */
   const columns = [
     { label: "Function", key: "name" },
     timeColumn("Own time", "self_ns"),
-    { label: "Own share", value: (row) => share(row.self_ns), format: (value) => percent(value), numeric: true },
+    {
+      label: "Own share",
+      value: (row) => share(row.self_ns),
+      format: (value) => percent(value),
+      numeric: true,
+    },
     timeColumn("With calls", "total_ns"),
   ];
   /** @param {Sampled} row */
@@ -62,7 +80,13 @@ export async function flamePage({ context, ask, signal }) {
   return el(
     "div",
     { class: "stack" },
-    card("Callers above their calls; click one to zoom", el("div", { class: "flame-frame" }, graph)),
-    card("Hot functions", dataTable({ columns, rows: stacks.functions, onPick, searchable: true, height: 10 })),
+    card(
+      "Callers above their calls; click one to zoom",
+      el("div", { class: "flame-frame" }, graph),
+    ),
+    card(
+      "Hot functions",
+      dataTable({ columns, rows: stacks.functions, onPick, searchable: true, height: 10 }),
+    ),
   );
 }

@@ -18,12 +18,18 @@ import { HEAD_HEIGHT, OVERVIEW_HEIGHT } from "gfxprof/trace/paint.js";
 const CLICK_REACH = 4;
 const WHEEL_ZOOM = 0.0025;
 const WHEEL_LINE = 30;
-/** For each millisecond that a key is held: the share of the screen that passes, and the zoom's exponent. */
+/**
+ * For each millisecond that a key is held: the share of the screen that passes, and the zoom's
+ * exponent.
+ */
 const KEY_PAN = 0.0012;
 const KEY_ZOOM = 0.004;
 /** A tap moves as far as this many milliseconds do. */
 const TAP = 60;
-/** @type {Record<string, [pan: number, zoom: number]>} By `KeyboardEvent.code`, so that any layout works. */
+/**
+ * By `KeyboardEvent.code`, so that any layout works.
+ * @type {Record<string, [pan: number, zoom: number]>}
+ */
 const MOTIONS = {
   KeyW: [0, -1],
   KeyS: [0, 1],
@@ -40,7 +46,10 @@ const MOTIONS = {
  * @param {Reactions} on
  */
 export function watchPointer(canvas, scroller, view, on) {
-  /** @type {{x: number, y: number, from: number, scroll: number, measures: boolean, isDrag: boolean} | null} */
+  /**
+   * @type {{x: number, y: number, from: number, scroll: number, measures: boolean, isDrag: boolean}
+   *   | null}
+   */
   let press = null;
   /** @param {number} x */
   const overviewTime = (x) => ((x - view.left) / view.width) * view.duration;
@@ -49,19 +58,24 @@ export function watchPointer(canvas, scroller, view, on) {
   const wheel = (event) => {
     if (event.offsetX < view.left) return;
     event.preventDefault();
-    const [across, down] = [event.deltaX, event.deltaY].map((delta) => delta * (event.deltaMode ? WHEEL_LINE : 1));
+    const [across, down] = [event.deltaX, event.deltaY].map(
+      (delta) => delta * (event.deltaMode ? WHEEL_LINE : 1),
+    );
     if (event.shiftKey || Math.abs(across) > Math.abs(down)) view.pan(across || down);
     else view.zoom(Math.exp(down * WHEEL_ZOOM), event.offsetX);
     on.moved();
   };
   canvas.addEventListener("wheel", wheel, { passive: false });
 
-  canvas.addEventListener("pointerdown", ({ offsetX: x, offsetY: y, button, pointerId, shiftKey }) => {
-    if (button !== 0) return;
-    canvas.setPointerCapture(pointerId);
-    const measures = shiftKey || y < HEAD_HEIGHT;
-    press = { x, y, from: view.from, scroll: scroller.scrollTop, measures, isDrag: false };
-  });
+  canvas.addEventListener(
+    "pointerdown",
+    ({ offsetX: x, offsetY: y, button, pointerId, shiftKey }) => {
+      if (button !== 0) return;
+      canvas.setPointerCapture(pointerId);
+      const measures = shiftKey || y < HEAD_HEIGHT;
+      press = { x, y, from: view.from, scroll: scroller.scrollTop, measures, isDrag: false };
+    },
+  );
   canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y }) => {
     if (!press) return on.hover(x, y);
     press.isDrag ||= Math.hypot(x - press.x, y - press.y) > CLICK_REACH;
@@ -108,7 +122,10 @@ export function watchKeys(canvas, view, on, signal) {
   const move = (milliseconds) => {
     for (const [pan, zoom] of [...held].map((code) => MOTIONS[code])) {
       view.pan(pan * view.width * KEY_PAN * milliseconds);
-      view.zoom(Math.exp(zoom * KEY_ZOOM * milliseconds), pointer >= view.left ? pointer : view.left + view.width / 2);
+      view.zoom(
+        Math.exp(zoom * KEY_ZOOM * milliseconds),
+        pointer >= view.left ? pointer : view.left + view.width / 2,
+      );
     }
     on.moved();
   };

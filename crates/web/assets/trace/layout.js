@@ -6,7 +6,10 @@ const ROW_HEIGHT = 18;
 const COUNTER_HEIGHT = 34;
 const HEADING_HEIGHT = 22;
 const TRACK_PADDING = 2;
-/** @type {Record<string, number>} A group with more tracks of a kind starts folded, lest it push the GPUs off the screen. */
+/**
+ * A group with more tracks of a kind starts folded, lest it push the GPUs off the screen.
+ * @type {Record<string, number>}
+ */
 const MOST_OPEN = { counter: 8, thread: 32 };
 
 /**
@@ -84,7 +87,9 @@ export class Layout {
         const folded = this.#folded.has(key);
         if (key === previous[level]) return !folded;
         const hidden = folded && this.#groups.get(key);
-        const title = (level ? track.group : track.process) + (hidden ? ` · ${counted(hidden.length, "track")}` : "");
+        const title =
+          (level ? track.group : track.process) +
+          (hidden ? ` · ${counted(hidden.length, "track")}` : "");
         this.#add({ heading: { key, title, level, folded } }, HEADING_HEIGHT);
         return !folded;
       });

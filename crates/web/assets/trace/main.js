@@ -17,7 +17,8 @@ import { framed } from "gfxprof/trace/viewport.js";
  * @property {Context} context
  * @property {Ask} ask
  * @property {AbortSignal} signal Fires when the filters change, and the tab is made anew.
- * @property {(of: "bubbles" | number, index: number) => Promise<void>} showGap `of` may be a GPU's place in the summary.
+ * @property {(of: "bubbles" | number, index: number) => Promise<void>} showGap `of` may be a GPU's
+ *   place in the summary.
  * @property {(error: unknown) => void} fail
  */
 
@@ -46,7 +47,9 @@ export async function mount(root, context) {
     life.abort();
     life = new AbortController();
     const { signal } = life;
-    const chosen = context.saved ? {} : Object.fromEntries(FILTER_KEYS.map((key) => [key, state.all(key)]));
+    const chosen = context.saved
+      ? {}
+      : Object.fromEntries(FILTER_KEYS.map((key) => [key, state.all(key)]));
     /** @type {Ask} */
     const ask = (route, params) => context.get(route, { ...chosen, ...params });
     /** @param {unknown} error */
@@ -59,7 +62,14 @@ export async function mount(root, context) {
     const showGap = (of, index) =>
       ask("gap", { of, index }).then((gap) => {
         const [from, to] = framed(gap.from, gap.to);
-        if (!signal.aborted) state.set({ tab: "timeline", from, to, mark: `${gap.from}-${gap.to}`, event: gap.after?.id });
+        if (!signal.aborted)
+          state.set({
+            tab: "timeline",
+            from,
+            to,
+            mark: `${gap.from}-${gap.to}`,
+            event: gap.after?.id,
+          });
       }, fail);
 
     const [window, panels] = [ask("window"), new Map()];
@@ -69,7 +79,8 @@ export async function mount(root, context) {
       return tab.make({ context, ask, signal, showGap, fail });
     };
     /** @param {unknown} error */
-    const failure = (error) => (error instanceof Refused ? empty(`Nothing is selected: ${error.message}`) : problem(error));
+    const failure = (error) =>
+      error instanceof Refused ? empty(`Nothing is selected: ${error.message}`) : problem(error);
     panelOf = (tab) => panels.get(tab) ?? panels.set(tab, make(tab).catch(failure)).get(tab);
   }
 

@@ -7,7 +7,9 @@ import { PIECE } from "gfxprof/trace/answers.js";
 /** @import { Viewport } from "gfxprof/trace/viewport.js" */
 
 /** Light enough for dark text in both themes. */
-const COLORS = [212, 28, 152, 348, 262, 48, 186, 312, 96, 8, 232, 168].map((hue) => `hsl(${hue} 62% 66%)`);
+const COLORS = [212, 28, 152, 348, 262, 48, 186, 312, 96, 8, 232, 168].map(
+  (hue) => `hsl(${hue} 62% 66%)`,
+);
 const LABEL_COLOR = "#14181f";
 /** The opacity of a pixel that is all but idle: no event is too short to see. */
 const FAINTEST = 0.5;
@@ -23,7 +25,10 @@ const colorIndexes = new Map();
 function colorIndex(label) {
   let index = colorIndexes.get(label);
   if (index === undefined) {
-    const hash = [...label].reduce((sum, letter) => Math.imul(sum ^ letter.charCodeAt(0), 0x01000193), 0x811c9dc5);
+    const hash = [...label].reduce(
+      (sum, letter) => Math.imul(sum ^ letter.charCodeAt(0), 0x01000193),
+      0x811c9dc5,
+    );
     colorIndexes.set(label, (index = (hash >>> 8) % COLORS.length));
   }
   return index;
@@ -47,7 +52,8 @@ export function fitText(pen, text, x, y, width) {
  * @param {Viewport} view
  * @param {Place} place
  * @param {Pieces[]} stretches
- * @param {{labels: Record<number, string>, isFaded: (name: number) => boolean, fadedText: string}} look
+ * @param {{labels: Record<number, string>, isFaded: (name: number) => boolean, fadedText: string}}
+ *   look
  */
 export function paintEvents(pen, view, { top, height }, stretches, { labels, isFaded, fadedText }) {
   const { from, pixel, left, width } = view;
@@ -62,7 +68,13 @@ export function paintEvents(pen, view, { top, height }, stretches, { labels, isF
     pen.globalAlpha = 1;
     if (wide < MIN_LABEL_WIDTH) return;
     pen.fillStyle = isFaded(name) ? fadedText : LABEL_COLOR;
-    fitText(pen, labels[name].replace(/^MEMORY_COPY_/, ""), left + x + 4, top + height / 2, wide - 7);
+    fitText(
+      pen,
+      labels[name].replace(/^MEMORY_COPY_/, ""),
+      left + x + 4,
+      top + height / 2,
+      wide - 7,
+    );
   };
   for (const pieces of stretches) {
     for (let at = 0; at < pieces.length; at += PIECE) {
@@ -87,7 +99,11 @@ export function paintEvents(pen, view, { top, height }, stretches, { labels, isF
   stamp(pen, [left, top, width, height - 1], 1, (pixels) => {
     for (let column = 0; column < width; column++) {
       const name = names[column];
-      if (name >= 0) pixels[column] = packed(labels[name], (FAINTEST + (1 - FAINTEST) * Math.min(1, filled[column])) * strength(name));
+      if (name >= 0)
+        pixels[column] = packed(
+          labels[name],
+          (FAINTEST + (1 - FAINTEST) * Math.min(1, filled[column])) * strength(name),
+        );
     }
   });
 }
@@ -100,7 +116,10 @@ export function paintEvents(pen, view, { top, height }, stretches, { labels, isF
  * @param {Pieces[]} stretches
  */
 export function paintReadings(pen, view, { top, height, track }, stretches) {
-  const [least, most] = [Math.min(0, ...(track.values ?? [])), Math.max(0, ...(track.values ?? []))];
+  const [least, most] = [
+    Math.min(0, ...(track.values ?? [])),
+    Math.max(0, ...(track.values ?? [])),
+  ];
   const scale = (height - 3) / (most - least || 1);
   /** @param {number} value Its row of pixels. */
   const y = (value) => Math.round(height - 2 - (value - least) * scale);
@@ -144,7 +163,9 @@ function scratch(width, rows) {
   let made = scratches.get(key);
   if (!made) {
     if (scratches.size >= SCRATCH_SIZES) scratches.clear();
-    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(width, rows).getContext("2d", { willReadFrequently: true }));
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
+      new OffscreenCanvas(width, rows).getContext("2d", { willReadFrequently: true })
+    );
     scratches.set(key, (made = { pen, image: new ImageData(width, rows) }));
   }
   return made;

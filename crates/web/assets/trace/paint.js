@@ -56,7 +56,10 @@ export function paint(canvas, scene, scroll) {
     });
   });
   const { mark } = scene;
-  if (mark) clipped(pen, [view.left, OVERVIEW_HEIGHT, view.width, height], () => paintMark(pen, ink, view, mark, height));
+  if (mark)
+    clipped(pen, [view.left, OVERVIEW_HEIGHT, view.width, height], () =>
+      paintMark(pen, ink, view, mark, height),
+    );
 }
 
 /**
@@ -85,13 +88,18 @@ function paintOverview(pen, ink, { outline, view }) {
   ].filter(({ parts }) => parts.some((part) => part > 0));
   const height = (OVERVIEW_HEIGHT - 4) / series.length;
   series.forEach(({ name, parts, color }, index) => {
-    const [bottom, most, step] = [2 + (index + 1) * height, Math.max(1, ...parts), view.width / parts.length];
+    const [bottom, most, step] = [
+      2 + (index + 1) * height,
+      Math.max(1, ...parts),
+      view.width / parts.length,
+    ];
     pen.fillStyle = ink.muted;
     pen.fillText(name, 8, bottom - height / 2);
     [pen.fillStyle, pen.globalAlpha] = [color, 0.6];
     parts.forEach((part, at) => {
       const [x, right] = [Math.round(at * step), Math.round((at + 1) * step)];
-      if (part > 0) pen.fillRect(view.left + x, bottom, right - x, -Math.ceil(((height - 2) * part) / most));
+      if (part > 0)
+        pen.fillRect(view.left + x, bottom, right - x, -Math.ceil(((height - 2) * part) / most));
     });
     pen.globalAlpha = 1;
   });
@@ -117,7 +125,14 @@ function paintAxis(pen, ink, view, height) {
   const first = Math.ceil(view.from / step) * step;
   const [base, y] = [view.to > 100 * step ? first : 0, (OVERVIEW_HEIGHT + HEAD_HEIGHT) / 2];
   pen.fillStyle = ink.muted;
-  pen.fillText(base ? `Time from ${(base / 1e9).toLocaleString("en-US", { maximumFractionDigits: 9 })} s` : "Time from the start", 8, y, view.left - 12);
+  pen.fillText(
+    base
+      ? `Time from ${(base / 1e9).toLocaleString("en-US", { maximumFractionDigits: 9 })} s`
+      : "Time from the start",
+    8,
+    y,
+    view.left - 12,
+  );
   for (let time = first; time <= view.to; time += step) {
     const x = Math.round(view.x(time));
     pen.fillStyle = ink.grid;
@@ -144,7 +159,9 @@ function paintLine(pen, ink, view, { top, height, heading, track }, scroll) {
     pen.fillStyle = heading.level ? ink.surface : ink.background;
     pen.fillRect(0, top, width, height);
     [pen.fillStyle, pen.font] = [ink.text, `600 11px ${ink.font}`];
-    pen.fill(new Path2D(heading.folded ? `M${x + 1} ${y - 4}l5 3.5l-5 3.5z` : `M${x} ${y - 3}h7l-3.5 5z`));
+    pen.fill(
+      new Path2D(heading.folded ? `M${x + 1} ${y - 4}l5 3.5l-5 3.5z` : `M${x} ${y - 3}h7l-3.5 5z`),
+    );
     pen.fillText(heading.title, x + 12, y);
     pen.font = `11px ${ink.font}`;
   } else if (track) {
@@ -170,11 +187,25 @@ function paintRow(pen, ink, { view, store, search, picked }, place) {
   if (!held) return;
   const { latest, widest } = held;
   const isCovered = latest.from <= view.from && latest.to >= view.to;
-  const stretches = isCovered || widest === latest ? [latest.pieces] : [latest.pieces, ...around(widest.pieces, latest)];
-  /** @param {number} name The server also searches full names, so the picked event may match where its label does not. */
-  const isFaded = (name) => search !== "" && name !== picked?.event.name && !store.labels[name].toLowerCase().includes(search);
+  const stretches =
+    isCovered || widest === latest
+      ? [latest.pieces]
+      : [latest.pieces, ...around(widest.pieces, latest)];
+  /**
+   * @param {number} name The server also searches full names, so the picked event may match where
+   *   its label does not.
+   */
+  const isFaded = (name) =>
+    search !== "" &&
+    name !== picked?.event.name &&
+    !store.labels[name].toLowerCase().includes(search);
   if (place.track.kind === "counter") paintReadings(pen, view, place, stretches);
-  else paintEvents(pen, view, place, stretches, { labels: store.labels, isFaded, fadedText: ink.muted });
+  else
+    paintEvents(pen, view, place, stretches, {
+      labels: store.labels,
+      isFaded,
+      fadedText: ink.muted,
+    });
 }
 
 /**
@@ -210,9 +241,15 @@ function paintPicked(pen, ink, { view, layout }, { event, links }) {
   if (!own) return;
   const shown = others.filter(({ x }) => x >= view.left && x <= view.left + view.width);
   const stride = Math.ceil(shown.length / MAX_ARROWS);
-  for (const other of shown.length ? shown.filter((_, index) => index % stride === 0) : others.slice(0, 1)) {
+  for (const other of shown.length
+    ? shown.filter((_, index) => index % stride === 0)
+    : others.slice(0, 1)) {
     const [call, work] = isGpuWork(layout.tracks[event.row]) ? [other, own] : [own, other];
-    const [x, y, endY] = [call.x + Math.min(call.width / 2, 6), call.y + call.height, work.y + work.height / 2];
+    const [x, y, endY] = [
+      call.x + Math.min(call.width / 2, 6),
+      call.y + call.height,
+      work.y + work.height / 2,
+    ];
     pen.globalAlpha = shown.length > 1 ? 0.45 : 0.9;
     pen.stroke(new Path2D(`M${x} ${y}C${x} ${endY} ${work.x - 30} ${endY} ${work.x} ${endY}`));
     pen.fill(new Path2D(`M${work.x} ${endY}l-6 -3.5v7z`));

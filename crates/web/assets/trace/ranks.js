@@ -47,21 +47,35 @@ const PROCESSES = [
 export function rankCards({ spread, stragglers, ranks }, showRank) {
   if (spread.length === 0) return [];
   /** @param {Column[]} columns @param {any[]} rows */
-  const byRank = (columns, rows) => dataTable({ columns, rows, onPick: (row) => showRank(row.rank), searchable: rows.length > ROWS_SHOWN, height: ROWS_SHOWN });
+  const byRank = (columns, rows) =>
+    dataTable({
+      columns,
+      rows,
+      onPick: (row) => showRank(row.rank),
+      searchable: rows.length > ROWS_SHOWN,
+      height: ROWS_SHOWN,
+    });
   /** @type {any[]} */
   const listed = stragglers.slice(0, ROWS_SHOWN);
-  const causes = listed.flatMap(({ rank, causes }) => causes.map((/** @type {any} */ cause) => ({ ...cause, rank })));
+  const causes = listed.flatMap(({ rank, causes }) =>
+    causes.map((/** @type {any} */ cause) => ({ ...cause, rank })),
+  );
   const verdict = el(
     "div",
     { "data-table": "stragglers" },
     listed.map(({ message }) => el("p", null, message)),
-    stragglers.length > listed.length && el("p", null, `And ${stragglers.length - listed.length} more.`),
+    stragglers.length > listed.length &&
+      el("p", null, `And ${stragglers.length - listed.length} more.`),
     listed.length === 0 && el("p", null, "No rank stands out."),
     causes.length > 0 && byRank(CAUSES, causes),
   );
   return [
     card("Stragglers", verdict),
-    el("div", { "data-table": "spread" }, card("Spread across ranks", dataTable({ columns: SPREAD, rows: spread, height: ROWS_SHOWN }))),
+    el(
+      "div",
+      { "data-table": "spread" },
+      card("Spread across ranks", dataTable({ columns: SPREAD, rows: spread, height: ROWS_SHOWN })),
+    ),
     el("div", { "data-table": "ranks" }, card("Ranks", byRank(PROCESSES, ranks))),
   ];
 }

@@ -14,7 +14,10 @@ import { counted } from "gfxprof/format.js";
  * @param {boolean} back
  */
 function searchSaved({ store, layout, search }, from, back) {
-  const events = store.events(({ row, name }) => !layout.tracks[row].values && store.labels[name].toLowerCase().includes(search));
+  const events = store.events(
+    ({ row, name }) =>
+      !layout.tracks[row].values && store.labels[name].toLowerCase().includes(search),
+  );
   /** @param {Found} event */
   const order = (event) => event.start - from.start || event.id - from.id;
   const event = back
@@ -35,7 +38,10 @@ export function searchBox({ context, ask, fail }, scene, go) {
     context.state.set({ find: input.value.trim() }, { replace: true });
     if (!scene.search) return;
     // From the picked event, or else from the left edge of the screen.
-    const { start, id } = scene.picked?.event ?? { start: Math.max(0, Math.floor(scene.view.from) - 1), id: Number.MAX_SAFE_INTEGER };
+    const { start, id } = scene.picked?.event ?? {
+      start: Math.max(0, Math.floor(scene.view.from) - 1),
+      id: Number.MAX_SAFE_INTEGER,
+    };
     const isFirst = !scene.picked && scene.view.from < 1 && !back;
     const from = isFirst ? { start: scene.outline.duration + 1, id } : { start, id };
     const { matches, event } = context.saved
@@ -58,7 +64,9 @@ export function searchBox({ context, ask, fail }, scene, go) {
       if (event.key === "Escape") input.blur();
     },
   });
-  const buttons = ["Previous", "Next"].map((label) => el("button", { type: "button", onclick: stepper(label === "Previous") }, label));
+  const buttons = ["Previous", "Next"].map((label) =>
+    el("button", { type: "button", onclick: stepper(label === "Previous") }, label),
+  );
   return {
     elements: [input, ...buttons, count],
     next: stepper(false),

@@ -4,7 +4,9 @@ import { PIECE, foundIn } from "gfxprof/trace/answers.js";
 /** @import { Viewport } from "gfxprof/trace/viewport.js" */
 /** @typedef {{from: number, to: number, pixel: number, pieces: Pieces}} Stretch */
 
-/** The share of the screen that is fetched beyond each edge, so that a short pan needs no request. */
+/**
+ * The share of the screen that is fetched beyond each edge, so that a short pan needs no request.
+ */
 const MARGIN = 0.25;
 const ROWS_KEPT = 400;
 
@@ -25,7 +27,9 @@ function decoded(numbers, grain) {
 
 /** The pieces that the page holds of each row. */
 export class Store {
-  /** @type {Map<number, {latest: Stretch, widest: Stretch}>} The widest fills in around the latest. */
+  /**
+   * @type {Map<number, {latest: Stretch, widest: Stretch}>} The widest fills in around the latest.
+   */
   rows = new Map();
   /** @type {Record<number, string>} */
   labels = {};
@@ -37,7 +41,9 @@ export class Store {
     this.#ask = ask;
   }
 
-  /** Takes all that a saved page has, and returns the nanoseconds below which its events are merged. */
+  /**
+   * Takes all that a saved page has, and returns the nanoseconds below which its events are merged.
+   */
   async loadSaved() {
     const answer = await this.#ask("pieces");
     this.#keep(answer, 0, Infinity);
@@ -52,7 +58,8 @@ export class Store {
    */
   lacking(rows, view) {
     /** @param {Stretch | undefined} held */
-    const serves = (held) => held && held.from <= view.from && held.to >= view.to && held.pixel <= Math.max(1, view.pixel);
+    const serves = (held) =>
+      held && held.from <= view.from && held.to >= view.to && held.pixel <= Math.max(1, view.pixel);
     return this.#isComplete ? [] : rows.filter((row) => !serves(this.rows.get(row)?.latest));
   }
 
@@ -101,7 +108,8 @@ export class Store {
   }
 
   /**
-   * @param {{pixel: number, grain: number, rows: Record<number, number[]>, labels: Record<number, string>}} answer
+   * @param {{pixel: number, grain: number, rows: Record<number, number[]>, labels: Record<number,
+   *   string>}} answer
    * @param {number} from
    * @param {number} to
    */

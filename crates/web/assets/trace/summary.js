@@ -17,7 +17,11 @@ const ROWS_SHOWN = 10;
 const TABLES = [
   { key: "kernels", title: "Kernels" },
   { key: "apis", title: "API calls" },
-  { key: "copies", title: "Copies", more: [{ label: "Bytes", key: "bytes", numeric: true, format: (value) => bytes(value) }] },
+  {
+    key: "copies",
+    title: "Copies",
+    more: [{ label: "Bytes", key: "bytes", numeric: true, format: (value) => bytes(value) }],
+  },
   { key: "markers", title: "Markers", more: [timeColumn("GPU time", "gpu_ns")] },
   { key: "host_ranges", title: "Host ranges" },
   { key: "allocations", title: "Allocations" },
@@ -34,7 +38,12 @@ const shareColumn = (label, value) => ({
   numeric: true,
   width: "150px",
   format: (share) =>
-    el("span", { class: "trace-share" }, el("span", { class: "bar" }, el("span", { style: `width: ${share ?? 0}%` })), percent(share)),
+    el(
+      "span",
+      { class: "trace-share" },
+      el("span", { class: "bar" }, el("span", { style: `width: ${share ?? 0}%` })),
+      percent(share),
+    ),
 });
 
 /** @param {any} gpu */
@@ -46,7 +55,9 @@ function gpuCard(gpus) {
   const columns = [
     { label: "GPU", value: gpuName },
     { label: "Ranks", value: (gpu) => gpu.ranks.join(", "), width: "100px" },
-    shareColumn("Busy share", (gpu) => (gpu.busy_ns + gpu.idle_ns ? (100 * gpu.busy_ns) / (gpu.busy_ns + gpu.idle_ns) : null)),
+    shareColumn("Busy share", (gpu) =>
+      gpu.busy_ns + gpu.idle_ns ? (100 * gpu.busy_ns) / (gpu.busy_ns + gpu.idle_ns) : null,
+    ),
     timeColumn("Busy", "busy_ns"),
     timeColumn("Idle", "idle_ns"),
     timeColumn("Kernels", "kernel_ns"),
@@ -60,10 +71,18 @@ function gpuCard(gpus) {
  * @param {Page["showGap"]} showGap
  */
 function gapCard({ gpus, kernels }, showGap) {
-  const short = new Map(kernels.map((/** @type {any} */ kernel) => [kernel.name, kernel.short_name]));
+  const short = new Map(
+    kernels.map((/** @type {any} */ kernel) => [kernel.name, kernel.short_name]),
+  );
   /** @type {any[]} */
   const rows = gpus.flatMap((/** @type {any} */ gpu, /** @type {number} */ place) =>
-    gpu.gaps.map((/** @type {any} */ gap, /** @type {number} */ index) => ({ ...gap, gpu: gpu.id, ranks: gpu.ranks.join(", "), place, index })),
+    gpu.gaps.map((/** @type {any} */ gap, /** @type {number} */ index) => ({
+      ...gap,
+      gpu: gpu.id,
+      ranks: gpu.ranks.join(", "),
+      place,
+      index,
+    })),
   );
   rows.sort((left, right) => right.duration_ns - left.duration_ns);
   /** @type {Column[]} */
@@ -77,33 +96,61 @@ function gapCard({ gpus, kernels }, showGap) {
   ];
   /** @param {any} gap */
   const onPick = (gap) => showGap(gap.place, gap.index);
-  return rows.length > 0 && card("Largest idle gaps", dataTable({ columns, rows, onPick, height: ROWS_SHOWN }));
+  return (
+    rows.length > 0 &&
+    card("Largest idle gaps", dataTable({ columns, rows, onPick, height: ROWS_SHOWN }))
+  );
 }
 
 /** @param {Page} page */
 export async function summaryPage({ context, ask, showGap }) {
   const summary = await ask("summary");
-  const tables = TABLES.filter(({ key }) => summary[key].length > 0).map(({ key, title, more = [] }) => {
-    /** @type {Column[]} */
-    const columns = [
-      ...(key === "kernels" ? [{ label: "#", key: "rank", width: "7ch", format: String }] : []),
-      { label: "Name", value: (entry) => entry.short_name ?? entry.name, title: (entry) => entry.name },
-      { label: "Calls", key: "calls" },
-      timeColumn("Total", "total_ns"),
-      shareColumn("Share", (entry) => entry.percent),
-      timeColumn("Mean", "mean_ns"),
-      timeColumn("Max", "max_ns"),
-      ...more,
-    ];
-    /** @param {any} entry */
-    const onPick = (entry) => context.state.set({ tab: "timeline", find: entry.short_name ?? entry.name, from: null, to: null, event: null });
-    const rows = summary[key];
-    const table = dataTable({ columns, rows, onPick, searchable: rows.length > ROWS_SHOWN, height: ROWS_SHOWN });
-    return el("div", { "data-table": key }, card(title, table));
-  });
+  const tables = TABLES.filter(({ key }) => summary[key].length > 0).map(
+    ({ key, title, more = [] }) => {
+      /** @type {Column[]} */
+      const columns = [
+        ...(key === "kernels" ? [{ label: "#", key: "rank", width: "7ch", format: String }] : []),
+        {
+          label: "Name",
+          value: (entry) => entry.short_name ?? entry.name,
+          title: (entry) => entry.name,
+        },
+        { label: "Calls", key: "calls" },
+        timeColumn("Total", "total_ns"),
+        shareColumn("Share", (entry) => entry.percent),
+        timeColumn("Mean", "mean_ns"),
+        timeColumn("Max", "max_ns"),
+        ...more,
+      ];
+      /** @param {any} entry */
+      const onPick = (entry) =>
+        context.state.set({
+          tab: "timeline",
+          find: entry.short_name ?? entry.name,
+          from: null,
+          to: null,
+          event: null,
+        });
+      const rows = summary[key];
+      const table = dataTable({
+        columns,
+        rows,
+        onPick,
+        searchable: rows.length > ROWS_SHOWN,
+        height: ROWS_SHOWN,
+      });
+      return el("div", { "data-table": key }, card(title, table));
+    },
+  );
   if (tables.length === 0) {
-    const elsewhere = summary.stacks.samples > 0 ? " The sampled call stacks are under Flame graph." : "";
-    return el("div", { class: "stack" }, notices(summary.notices), empty(`There are no kernels, copies or calls to sum up.${elsewhere}`));
+    const elsewhere =
+      summary.stacks.samples > 0 ? " The sampled call stacks are under Flame graph." : "";
+    return el(
+      "div",
+      { class: "stack" },
+      notices(summary.notices),
+      empty(`There are no kernels, copies or calls to sum up.${elsewhere}`),
+    );
   }
 
   /** @param {any[]} list @param {string} key */
@@ -112,11 +159,24 @@ export async function summaryPage({ context, ask, showGap }) {
   const tally = (count, one, many) => [count === 1 ? one : many, number(count)];
   const { gpus, kernels, ranks } = summary;
   const [busy, idle] = [sum(gpus, "busy_ns"), sum(gpus, "idle_ns")];
-  const [stragglers, ...spread] = rankCards(summary, (rank) => setFilter(context, "rank", [String(rank)]));
+  const [stragglers, ...spread] = rankCards(summary, (rank) =>
+    setFilter(context, "rank", [String(rank)]),
+  );
   const isNarrowed = ["kernel", "dispatch", "iteration"].some((key) => context.state.get(key));
   const figures = stats([
-    [ranks.length > 1 ? "Longest process" : "Duration", duration(ranks.reduce((/** @type {number} */ most, /** @type {any} */ rank) => Math.max(most, rank.span_ns), 0))],
-    [isNarrowed ? "GPU busy with the selection" : "GPU busy", percent((100 * busy) / (busy + idle))],
+    [
+      ranks.length > 1 ? "Longest process" : "Duration",
+      duration(
+        ranks.reduce(
+          (/** @type {number} */ most, /** @type {any} */ rank) => Math.max(most, rank.span_ns),
+          0,
+        ),
+      ),
+    ],
+    [
+      isNarrowed ? "GPU busy with the selection" : "GPU busy",
+      percent((100 * busy) / (busy + idle)),
+    ],
     tally(summary.dispatches, "Dispatch", "Dispatches"),
     tally(kernels.length, "Kernel", "Kernels"),
     tally(gpus.length, "GPU", "GPUs"),

@@ -37,10 +37,16 @@ export async function timelinePage(page) {
   let note = "Wheel or W S zooms · drag or A D pans · Shift-drag measures";
   if (page.context.saved) {
     const pixel = await store.loadSaved();
-    note = pixel ? `This saved page merges events shorter than ${duration(pixel)}.` : "This saved page merges no events.";
+    note = pixel
+      ? `This saved page merges events shorter than ${duration(pixel)}.`
+      : "This saved page merges no events.";
   }
   const [view, layout] = [new Viewport(outline.duration), new Layout(outline.tracks)];
-  return new Timeline(page, { outline, view, layout, store, picked: null, mark: null, search: "" }, note).element;
+  return new Timeline(
+    page,
+    { outline, view, layout, store, picked: null, mark: null, search: "" },
+    note,
+  ).element;
 }
 
 class Timeline {
@@ -88,7 +94,11 @@ class Timeline {
       { class: "toolbar" },
       this.#search.elements,
       el("span", { class: "muted trace-note" }, note),
-      el("button", { type: "button", onclick: fit, title: `${number(scene.outline.events)} events` }, "Whole trace"),
+      el(
+        "button",
+        { type: "button", onclick: fit, title: `${number(scene.outline.events)} events` },
+        "Whole trace",
+      ),
     );
     const stage = el("div", { class: "trace-stage" }, scroller, this.#details, this.#tooltip);
     this.element = el("div", { class: "trace-timeline stack" }, toolbar, stage);
@@ -102,11 +112,19 @@ class Timeline {
     const [{ state }, scene] = [this.#page.context, this.#scene];
     if (changed.includes("from") || changed.includes("to")) {
       this.#cancelRest();
-      const [from, to] = [Number(state.get("from")) || 0, Number(state.get("to")) || scene.view.duration];
+      const [from, to] = [
+        Number(state.get("from")) || 0,
+        Number(state.get("to")) || scene.view.duration,
+      ];
       const [shownFrom, shownTo] = [scene.view.from, scene.view.to].map(Math.round);
       if (from !== shownFrom || to !== shownTo) scene.view.show(from, to);
     }
-    scene.mark = state.get("mark")?.match(/^(\d+)-(\d+)$/)?.slice(1).map(Number) ?? null;
+    scene.mark =
+      state
+        .get("mark")
+        ?.match(/^(\d+)-(\d+)$/)
+        ?.slice(1)
+        .map(Number) ?? null;
     this.#search.show(state.get("find") ?? "");
     if (changed.includes("event")) this.#pick(state.get("event")).catch(this.#page.fail);
     this.#surface.update();
@@ -120,8 +138,12 @@ class Timeline {
     const [{ state }, { view, mark }] = [this.#page.context, this.#scene];
     this.#cancelRest();
     if (this.#page.signal.aborted) return;
-    const [from, to] = view.span < view.duration ? [view.from, view.to].map(Math.round) : [null, null];
-    state.set({ from, to, mark: mark?.map((time) => Math.max(0, time)).join("-") }, { replace: true });
+    const [from, to] =
+      view.span < view.duration ? [view.from, view.to].map(Math.round) : [null, null];
+    state.set(
+      { from, to, mark: mark?.map((time) => Math.max(0, time)).join("-") },
+      { replace: true },
+    );
     state.set(changes);
   }
 
@@ -171,7 +193,11 @@ class Timeline {
     this.#surface.update();
     if (!picked) return;
     const onclick = () => this.#remember({ event: null });
-    const close = el("button", { type: "button", class: "quiet", "aria-label": "Close", onclick }, "×");
+    const close = el(
+      "button",
+      { type: "button", class: "quiet", "aria-label": "Close", onclick },
+      "×",
+    );
     const track = scene.layout.tracks[picked.event.row];
     const parts = describeEvent(picked, track, scene.outline.origin, (other) => this.#go(other));
     this.#details.replaceChildren(close, el("div", { class: "stack" }, parts));
@@ -209,6 +235,7 @@ class Timeline {
     this.#tooltip.textContent = text;
     const { offsetWidth: width, offsetHeight: height } = this.#tooltip;
     const top = y + 16 + height < this.#surface.canvas.clientHeight ? y + 16 : y - 8 - height;
-    this.#tooltip.style.translate = `${Math.max(0, Math.min(x + 12, view.left + view.width - width))}px ${top}px`;
+    const left = Math.max(0, Math.min(x + 12, view.left + view.width - width));
+    this.#tooltip.style.translate = `${left}px ${top}px`;
   }
 }

@@ -164,6 +164,8 @@ fn what_a_trace_lacks_is_absent_and_not_zero() {
     }
     assert_eq!(cells("Correlation_Id"), ["8", ""]);
     assert_eq!(cells("Stream_Id"), ["0", "0"]);
+    let agents = folder.path().join("out_agent_info.csv");
+    assert_eq!([column(&agents, "Rank"), column(&agents, "Host")], [["0"], ["node"]]);
     let chrome = fs::read_to_string(folder.path().join("out_results.json")).unwrap();
     assert_eq!(chrome.matches("\"correlation\"").count(), 2);
 }

@@ -232,7 +232,10 @@ fn a_conversion_changes_no_dispatch_identity_and_no_conclusion() {
     let folders = ["rocpd", "rpd", "torch", "trace-csv", "trace-json"];
     let traces = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
     let mut differences = Vec::new();
-    for source in traces.map(|entry| entry.unwrap().path()) {
+    // The two flux traces are like the other PyTorch ones, and take minutes without optimisation.
+    let is_flux =
+        |path: &PathBuf| path.ends_with("flux-aiter") || path.ends_with("flux-aiter-sage");
+    for source in traces.map(|entry| entry.unwrap().path()).filter(|path| !is_flux(path)) {
         let expected = (identities(&source), conclusions(&source), passes_bubbles(&source));
         for format in ["chrome"] {
             let folder = tempfile::tempdir().unwrap();

@@ -68,8 +68,9 @@ impl<'a> Files<'a> {
         self.drafts.insert(key, file.path().to_owned());
         self.current = Some((key, file));
         let mut header = table.header().split(',').fold(Row(&mut self.buffer), Row::word);
-        if table == Table::Agents && self.context.rank(process).is_some() {
-            header = header.word("Rank");
+        if table == Table::Agents {
+            header = process_columns(self.context, process)
+                .fold(header, |row, (name, _)| row.word(name));
         }
         header.end();
         Ok(())
@@ -93,6 +94,16 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
+}
+
+/// The names and cells of the columns that we add to the table of agents, for what is known of their process.
+pub fn process_columns(
+    context: Context,
+    process: ProcessId,
+) -> impl Iterator<Item = (&'static str, String)> {
+    let rank = context.rank(process).map(|rank| rank.to_string()).unwrap_or_default();
+    let host = escape(&context.dictionary.processes[process].host);
+    [("Rank", rank), ("Host", host)].into_iter().filter(|(_, cell)| !cell.is_empty())
 }
 
 /// The inside of a quoted field.

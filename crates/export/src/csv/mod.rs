@@ -16,7 +16,7 @@ use gfxprof_model::{
 
 use crate::options::kind_label;
 use crate::writer::{Context, Writer};
-use files::{Files, escape};
+use files::{Files, escape, process_columns};
 pub use table::file_names;
 use table::{Table, domain_word};
 
@@ -234,10 +234,9 @@ impl<'a> CsvSets<'a> {
                     },
                 }
             });
-            match self.fields.context.rank(agent.process) {
-                Some(rank) => row.number(rank).end(),
-                None => row.end(),
-            }
+            process_columns(self.fields.context, agent.process)
+                .fold(row, |row, (_, cell)| row.word(&cell))
+                .end();
         }
         Ok(())
     }

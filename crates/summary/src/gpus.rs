@@ -120,7 +120,7 @@ pub(crate) fn identify(dictionary: &Dictionary) -> (Vec<u64>, Vec<Gpu>) {
     let gpu_of = |(_, agent): (_, &Agent)| {
         let process = &dictionary.processes[agent.process];
         let device = if !process.host.is_empty() && agent.kind == AgentKind::Gpu {
-            agent.properties.iter().find(|(name, _)| name == "gpu_id")
+            agent.properties.iter().find(|(name, id)| name == "gpu_id" && !id.is_empty())
         } else {
             None
         };

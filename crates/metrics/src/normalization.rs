@@ -22,12 +22,6 @@ impl Normalization {
     pub(crate) fn denominator(self) -> &'static str {
         ["Dispatch_Unit", "SQ_WAVES", "$GRBM_GUI_ACTIVE_PER_XCD", "$duration / 1e9"][self as usize]
     }
-
-    /// A catalogue unit with its trailing ` per unit` filled in.
-    pub fn fill_unit(self, unit: &str) -> String {
-        unit.strip_suffix(" per unit")
-            .map_or_else(|| unit.to_owned(), |counted| format!("{counted} per {}", self.noun()))
-    }
 }
 
 impl fmt::Display for Normalization {

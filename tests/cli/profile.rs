@@ -106,8 +106,11 @@ fn every_release_collects_what_a_block_needs_from_other_blocks() {
                 "{release:?} {id}"
             );
         }
-        let by_channel =
-            average(&whole, "channel.overall_hit_rate").filter(|_| release >= Release::V6_4);
+        let by_channel = if release >= Release::V6_4 {
+            average(&whole, "channel.overall_hit_rate")
+        } else {
+            None
+        };
         assert_eq!(average(&report, "channel.overall_hit_rate"), by_channel);
     }
 }

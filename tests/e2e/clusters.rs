@@ -169,7 +169,10 @@ impl Drop for Slurm {
         for daemon in &mut self.daemons {
             let _ = daemon.kill().and_then(|()| daemon.wait());
         }
-        for log in ["slurmctld.log", "slurmd.log"].iter().filter(|_| thread::panicking()) {
+        if !thread::panicking() {
+            return;
+        }
+        for log in ["slurmctld.log", "slurmd.log"] {
             eprintln!("{}", fs::read_to_string(self.folder.path().join(log)).unwrap_or_default());
         }
     }

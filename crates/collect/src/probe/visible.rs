@@ -75,5 +75,8 @@ fn named<'a>(gpus: &'a [Gpu], entry: &str) -> Option<&'a Gpu> {
     let fits =
         |uuid: String| uuid.get(..entry.len()).is_some_and(|u| u.eq_ignore_ascii_case(entry));
     let mut fitting = gpus.iter().filter(|gpu| gpu.uuid().is_some_and(fits));
-    fitting.next().filter(|_| entry.len() > "GPU-".len() && fitting.next().is_none())
+    match (fitting.next(), fitting.next()) {
+        (Some(only), None) if entry.len() > "GPU-".len() => Some(only),
+        _ => None,
+    }
 }

@@ -222,7 +222,10 @@ impl<'a> Rows<'a> {
             kernel.launches += 1;
             let is_kept =
                 kernel.is_wanted && self.conversion.filters.keeps_iteration(kernel.launches);
-            let Some(values) = values.filter(|_| is_kept) else { continue };
+            if !is_kept {
+                continue;
+            }
+            let Some(values) = values else { continue };
             let launch = launch_cells(dispatch, id, &kernel.cells, self.dictionary);
             for value in values {
                 writeln!(

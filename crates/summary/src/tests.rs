@@ -82,7 +82,7 @@ impl Timeline {
     }
 }
 
-fn notice<'a>(summary: &'a Summary, code: NoticeCode) -> &'a str {
+fn notice(summary: &Summary, code: NoticeCode) -> &str {
     &summary
         .notices
         .iter()

@@ -26,6 +26,10 @@ pub struct WorkloadArgs {
     /// Your own panels, in rocprof-compute's YAML
     #[arg(long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
+
+    /// Shows the recorded program's arguments, which may hold tokens
+    #[arg(long)]
+    keep_command: bool,
 }
 
 impl WorkloadArgs {
@@ -33,6 +37,7 @@ impl WorkloadArgs {
         OpenOptions {
             config_dir: self.config_dir.clone(),
             specs_correction: self.specs_correction.clone(),
+            keep_command: self.keep_command,
         }
     }
 

@@ -92,6 +92,33 @@ test("a kernel that does nothing draws every chart, and its name stays text", as
   }
 });
 
+test("the machine and its metrics follow the filters on unlike GPUs", async (t) => {
+  const folder = scratch(t);
+  const agents = ["Node_Id,Logical_Node_Id,Agent_Type,Cu_Count,Num_Xcc,Name,Device_Id", "1,1,GPU,304,8,gfx942,29857", "2,2,GPU,104,1,gfx90a,29711"];
+  const rows = ["Dispatch_Id,Agent_Id,Kernel_Name,Start_Timestamp,End_Timestamp,SQ_ACTIVE_INST_VALU,GRBM_GUI_ACTIVE"];
+  rows.push("1,2,on_mi210,1000,3000,30000000,1360000", "2,1,on_mi300x,4000,5000,30000000,1360000");
+  writeFileSync(path.join(folder, "out_agent_info.csv"), `${agents.join("\n")}\n`);
+  writeFileSync(path.join(folder, "out_counter_collection.csv"), `${rows.join("\n")}\n`);
+  const utilization = async (page) => Number(await page.getAttribute('[data-metric="sol.valu_util"]', "data-value")).toFixed(1);
+
+  const page = await view(t, [folder]);
+  assert.match(await page.innerText(".wl-summary"), /MI210/);
+  assert.match(await page.innerText(".wl-notices"), /leave out GPU 1, MI300X/);
+  assert.equal(await utilization(page), "21.2");
+  await screenshot(page, "unlike-gpus");
+  await type(page, "gpu", "1");
+  assert.match(await page.innerText(".wl-summary"), /MI300X/);
+  assert.equal(await utilization(page), "58.0");
+
+  const file = path.join(scratch(t), "report.html");
+  gfxprof(["view", folder, "-o", file]);
+  const saved = await open(t, file);
+  await saved.selectOption("[name=kernels]", "1");
+  await settled(saved);
+  assert.match(await saved.innerText(".wl-summary"), /MI300X/);
+  assert.equal(await utilization(saved), "58.0");
+});
+
 test("a saved page holds every tab of each top kernel, and says what it lacks", async (t) => {
   const file = path.join(scratch(t), "report.html");
   gfxprof(["view", EXAMPLE, "--iteration", "2", "-n", "per_wave", "-o", file]);
@@ -180,7 +207,7 @@ for (const [index, folder] of FOLDERS.entries()) {
     for (const tab of TABS) {
       await openTab(page, tab);
       // A GPU without built-in metrics has no memory chart or channels.
-      assert.ok((await page.locator(`[role=tabpanel] ${name.startsWith("gfx12") ? ":is(.card, .empty)" : ".card"}`).count()) > 0, tab);
+      assert.ok((await page.locator(`[role=tabpanel] ${/gfx1[12]/.test(name) ? ":is(.card, .empty)" : ".card"}`).count()) > 0, tab);
       await assertDrawn();
       await screenshot(page, `${name}-${tab}`);
     }

@@ -274,3 +274,24 @@ fn explain_sums_the_inputs_of_all_ranks() {
     assert_eq!(total(&job, "$cu_per_gpu"), 304.0);
     assert_eq!(job["rows"], analyze(&folder, "-p job -f json -b sol.valu_util").json()["metrics"]);
 }
+
+#[test]
+fn reports_hold_the_programs_arguments_only_on_request() {
+    let folder = job(2);
+    for rank in 0..2 {
+        let sysinfo = format!("gpu_arch,command\ngfx942,./app --token SECRET{rank}\n");
+        fs::write(folder.path().join(format!("job/{rank}/sysinfo.csv")), sysinfo).unwrap();
+    }
+    for (path, file) in [("job", "r.md"), ("job", "r.db"), ("job/0", "r.csv"), ("job/0", "r.html")]
+    {
+        let run = analyze(&folder, &format!("-p {path} -b 1 -o {file}"));
+        let written = fs::read(folder.path().join(file)).unwrap();
+        let all = String::from_utf8_lossy(&written) + run.stderr.as_str();
+        assert!(all.contains("./app") && !all.contains("SECRET"), "{file}");
+    }
+    let report = analyze(&folder, "-p job -b 1 -f json --shard parts").json();
+    assert_eq!(report["system"]["Command"], "./app");
+    assert!(notice(&report, "unlike-commands").contains("--keep-command"));
+    let kept = analyze(&folder, "-p job -b 1 -f json --shard parts --keep-command").json();
+    assert_eq!(kept["system"]["Command"], "./app --token SECRET0");
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gfxprof_report::{Difference, Sample};
 use indexmap::IndexMap;
 
-use crate::{MetricRow, MetricValues};
+use crate::{Analysis, MetricRow, MetricValues};
 
 /// One metric across runs. The first run is the baseline.
 #[derive(Clone, Debug)]
@@ -45,4 +45,9 @@ pub fn pair<'a>(runs: &[&'a [MetricValues]]) -> Vec<Pairing<'a>> {
     let mut pairings: Vec<Pairing> = by_id.into_values().collect();
     pairings.sort_by_key(|pairing| (pairing.row.block, pairing.row.table));
     pairings
+}
+
+/// Pairs the metrics of whole selections.
+pub fn pair_runs(runs: &[Analysis]) -> Vec<Pairing<'_>> {
+    pair(&runs.iter().map(|run| run.metrics.as_slice()).collect::<Vec<_>>())
 }

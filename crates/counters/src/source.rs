@@ -1,12 +1,15 @@
 //! A workload that has been found but not yet read.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
+use foldhash::quality::FixedState;
 use gfxprof_base::{InputError, Progress};
 use gfxprof_import::counters::{Access, Assembly, Databases, Files, FirstLaunch, Reader, Wanted};
-use gfxprof_metrics::{Catalogue, block};
+use gfxprof_metrics::{Catalogue, Fact, block};
+use gfxprof_model::program_name;
 
 use crate::facts::{self, AgentFacts, GpuFacts};
 use crate::gpu::{Definitions, GpuKind};
@@ -18,11 +21,14 @@ pub struct OpenOptions {
     pub config_dir: Option<PathBuf>,
     /// `name:value,name:value`: machine facts that have the last word.
     pub specs_correction: Option<String>,
+    /// Shows the recorded program's arguments, which often hold tokens.
+    pub keep_command: bool,
 }
 
 pub struct Source {
     path: PathBuf,
     pub(crate) rank: u32,
+    command_hash: u64,
     /// That of the first dispatch.
     gpu: GpuKind,
     /// The machine's other kinds of GPU. Only a read tells whether they ran anything.
@@ -63,9 +69,15 @@ impl Source {
             files.roofline.as_deref(),
             options.specs_correction.as_deref(),
         )?;
+        let command = other_gpus.iter().find_map(|gpu| gpu.machine.text(Fact::Command));
+        let command_hash = FixedState::default().hash_one(command);
+        if !options.keep_command {
+            other_gpus.iter_mut().for_each(|gpu| gpu.machine.replace_command(program_name));
+        }
         Ok(Self {
             path: path.to_owned(),
             rank: 0,
+            command_hash,
             gpu: definitions.kind(other_gpus.remove(0), options.config_dir.as_deref())?,
             other_gpus,
             panels: options.config_dir.clone(),
@@ -119,7 +131,7 @@ impl Source {
             }
         }
         let mut workload = Workload::new(self.path, gpus, notices, reader, passes)?;
-        workload.rank = self.rank;
+        (workload.rank, workload.command_hash) = (self.rank, self.command_hash);
         if shows_raw_counters {
             workload.add_raw_counters();
         }

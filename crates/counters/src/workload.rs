@@ -23,6 +23,8 @@ pub struct Workload {
     pub kernels: Arc<[KernelName]>,
     pub passes: Vec<Pass>,
     pub(crate) notices: Vec<Notice>,
+    /// Tells commands apart whose arguments are not kept.
+    pub(crate) command_hash: u64,
     /// The first also stands for the GPUs that none of them lists.
     pub(crate) gpus: Vec<GpuKind>,
     pub(crate) dispatches: Vec<Launch>,
@@ -76,6 +78,7 @@ impl Workload {
         Ok(Self {
             path,
             rank: 0,
+            command_hash: 0,
             kernels,
             passes,
             notices,

@@ -1,7 +1,5 @@
 //! Adds up the ranks' partials, in rank order.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::eval::{Distribution, Totals};
@@ -29,7 +27,7 @@ pub struct Merged {
     pub(super) has_unlike_gpus: bool,
     /// By code: the first message, and the ranks that have that code.
     notices: IndexMap<NoticeCode, (String, Vec<u32>)>,
-    commands: BTreeMap<String, Vec<u32>>,
+    commands: IndexMap<(String, u64), Vec<u32>>,
 }
 
 #[derive(Default)]
@@ -218,10 +216,13 @@ impl Merged {
             );
             notices.push(Notice::new(NoticeCode::UnlikeRanks, message));
         }
-        if let [(one, these), (other, those), ..] = Vec::from_iter(self.commands.iter().take(2))[..]
+        let mut commands = self.commands.iter();
+        if let (Some(((one, _), these)), Some(((other, _), those))) =
+            (commands.next(), commands.next())
         {
+            let hint = if one == other { "; --keep-command shows their arguments" } else { "" };
             let message = format!(
-                "these folders are read as the ranks of one job, but ran {} different commands, such as `{one}` ({}) and `{other}` ({}). \
+                "these folders are read as the ranks of one job, but ran {} different commands, such as `{one}` ({}) and `{other}` ({}){hint}. \
                  If they are separate runs, name one, or compare them with one -p each",
                 self.commands.len(),
                 named(these),

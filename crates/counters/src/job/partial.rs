@@ -25,7 +25,8 @@ pub struct Partial {
     pub(super) gpu: (String, usize),
     pub(super) has_unlike_gpus: bool,
     pub(super) host: Option<String>,
-    pub(super) command: Option<String>,
+    /// As it may be shown, and a hash of all of it.
+    pub(super) command: Option<(String, u64)>,
     pub(super) notices: Vec<Notice>,
     pub(super) inventory: Inventory,
     /// By pass.
@@ -190,7 +191,9 @@ impl<'a> Reducer<'a> {
             gpu: (machine.title(), gpu),
             has_unlike_gpus: workload.has_unlike_gpus(),
             host: machine.text(Fact::Hostname).map(str::to_owned),
-            command: machine.text(Fact::Command).map(str::to_owned),
+            command: machine
+                .text(Fact::Command)
+                .map(|text| (text.to_owned(), workload.command_hash)),
             notices,
             inventory: workload.inventory_for(selection),
             launches: workload.passes.iter().map(|pass| pass.launches).collect(),

@@ -4,7 +4,7 @@ use gfxprof_model::Spread;
 use serde::Serialize;
 
 /// What an analysis of a job adds to that of a workload.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct JobAnalysis {
     pub ranks: Vec<RankStats>,
     /// Of `work_ns`.
@@ -15,7 +15,7 @@ pub struct JobAnalysis {
 }
 
 /// One rank's share of the selection.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct RankStats {
     pub rank: u32,
     pub path: String,

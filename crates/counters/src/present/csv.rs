@@ -3,14 +3,33 @@
 use std::io::{self, Write};
 
 use gfxprof_base::map_in_order;
-use gfxprof_report::{Cell, CsvWriter};
+use gfxprof_report::{Cell, Columns, CsvWriter, Kind, TimeUnit};
 
-use super::{AnalysisReport, Contents, TimeUnit, comparison, values};
+use super::contents::Contents;
+use super::{dispatches, kernels, ranks, values};
 use crate::{Analysis, MetricRow, MetricValues};
 
 const COLUMNS: [&str; 9] =
     ["run", "kernel", "table", "id", "name", "column", "value", "unit", "note"];
 const WHOLE_SELECTION: &str = "(all)";
+
+/// The keys of the columns that get a line for each kernel and rank, and what the line calls them.
+const KERNEL_LINES: [(&str, &str); 12] = [
+    ("rank", "Rank"),
+    ("calls", "Calls"),
+    ("percent", "Pct"),
+    ("limiter", "Limiter"),
+    ("compute_percent", "Compute"),
+    ("memory_percent", "Memory"),
+    ("lds_percent", "LDS"),
+    ("total_ns", "Total"),
+    ("mean_ns", "Mean"),
+    ("median_ns", "Median"),
+    ("min_ns", "Min"),
+    ("max_ns", "Max"),
+];
+const RANK_LINES: [(&str, &str); 3] =
+    [("host", "Host"), ("dispatches", "Calls"), ("total_ns", "Total")];
 
 /// Everything on a line but the column and its value.
 #[derive(Clone, Copy)]
@@ -27,10 +46,13 @@ struct Sheet<W: Write> {
     time: TimeUnit,
 }
 
-pub(super) fn write(out: &mut impl Write, report: &AnalysisReport) -> io::Result<()> {
-    let AnalysisReport { runs, contents } = report;
+pub(super) fn write(
+    out: &mut impl Write,
+    runs: &[Analysis],
+    contents: &Contents,
+) -> io::Result<()> {
     if contents.dispatch_list {
-        return dispatches(out, runs, contents.time_unit);
+        return dispatches::write_csv(out, runs, contents.time_unit);
     }
     let time = contents.time_unit;
     CsvWriter::new(&mut *out, &COLUMNS)?.finish()?;
@@ -46,32 +68,6 @@ pub(super) fn write(out: &mut impl Write, report: &AnalysisReport) -> io::Result
         map_in_order(0..per_kernel.count(), lines, |lines| out.write_all(&lines?))?;
     }
     Sheet::add(out, time, |sheet| sheet.differences(runs))
-}
-
-fn dispatches(out: &mut impl Write, runs: &[Analysis], time: TimeUnit) -> io::Result<()> {
-    let duration = format!("duration_{}", time.symbol);
-    let columns = ["run", "dispatch", "rank", "kernel", "iteration", "gpu", &duration, "job_rank"];
-    let width = columns.len() - usize::from(runs.iter().all(|run| run.job.is_none()));
-    let mut writer = CsvWriter::new(out, &columns[..width])?;
-    for (index, run) in runs.iter().enumerate() {
-        for dispatch in &run.listed {
-            writer.row(
-                &[
-                    Cell::count(index),
-                    Cell::Id(dispatch.identity.id),
-                    Cell::count(dispatch.kernel),
-                    Cell::text(&run.workload.kernels[dispatch.kernel].full),
-                    Cell::Id(dispatch.iteration.into()),
-                    Cell::Id(dispatch.gpu),
-                    exact_time(dispatch.duration_ns, time),
-                    run.job
-                        .as_ref()
-                        .map_or(Cell::Inapplicable, |_| Cell::Id(dispatch.identity.rank.into())),
-                ][..width],
-            )?;
-        }
-    }
-    writer.finish()
 }
 
 fn exact_time(nanoseconds: Option<f64>, time: TimeUnit) -> Cell {
@@ -121,8 +117,8 @@ impl<W: Write> Sheet<W> {
         if contents.roofline.is_some() {
             self.roofline(index, run)?;
         }
-        for (name, fact) in run.workload.machine.describe().into_iter().filter(|_| contents.system)
-        {
+        let facts = if contents.system { run.workload.machine.describe() } else { Vec::new() };
+        for (name, fact) in facts {
             let subject = Subject {
                 run: index,
                 kernel: WHOLE_SELECTION,
@@ -152,10 +148,33 @@ impl<W: Write> Sheet<W> {
         writer.row(&[])
     }
 
+    /// A line for each value of a table. `describe` gives a row's subject, and a note for the line with one key.
+    fn unpivot<'a, R: Copy + 'a>(
+        &mut self,
+        columns: &Columns<'a, R>,
+        layout: &[(&str, &str)],
+        rows: impl Iterator<Item = R> + Clone + 'a,
+        describe: impl Fn(R) -> (Subject<'a>, &'static str, String),
+    ) -> io::Result<()> {
+        let (time, records) =
+            (self.time, columns.csv_layout(layout.iter().copied()).json(rows.clone()));
+        for (row, values) in rows.zip(records.rows()) {
+            let (subject, noted, note) = describe(row);
+            for ((field, &(key, column)), value) in records.fields.iter().zip(layout).zip(values) {
+                let (cell, unit) = match field.kind {
+                    Kind::Duration => (exact_time(value.number(), time), time.symbol),
+                    Kind::Percent => (value.into_cell(), "Percent"),
+                    _ => (value.into_cell(), ""),
+                };
+                self.line(subject, column, cell, unit, if key == noted { &note } else { "" })?;
+            }
+        }
+        Ok(())
+    }
+
     fn kernels(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
-        let time = self.time;
-        for (kernel, verdict) in run.kernels.iter().zip(&run.diagnosis.verdicts) {
-            let name = &run.workload.kernels[kernel.rank];
+        self.unpivot(&kernels::columns(run), &KERNEL_LINES, 0..run.kernels.len(), |row| {
+            let name = &run.workload.kernels[run.kernels[row].rank];
             let subject = Subject {
                 run: index,
                 kernel: &name.short,
@@ -163,54 +182,19 @@ impl<W: Write> Sheet<W> {
                 id: "topstats",
                 name: &name.full,
             };
-            self.line(subject, "Rank", Cell::count(kernel.rank), "", "")?;
-            self.line(subject, "Calls", Cell::count(kernel.calls), "", "")?;
-            self.line(
-                subject,
-                "Pct",
-                kernel.percent.map_or_else(|| time.cell(None), Cell::number),
-                "Percent",
-                "",
-            )?;
-            self.line(
-                subject,
-                "Limiter",
-                Cell::text(verdict.limiter.label()),
-                "",
-                &verdict.reason(),
-            )?;
-            for (column, busiest) in
-                [("Compute", &verdict.compute), ("Memory", &verdict.memory), ("LDS", &verdict.lds)]
-            {
-                self.line(subject, column, super::kernels::utilization(busiest), "Percent", "")?;
-            }
-            let times =
-                [kernel.total_ns, kernel.mean_ns, kernel.median_ns, kernel.min_ns, kernel.max_ns];
-            for (column, ns) in ["Total", "Mean", "Median", "Min", "Max"].into_iter().zip(times) {
-                self.line(subject, column, exact_time(ns, time), time.symbol, "")?;
-            }
-        }
-        Ok(())
+            (subject, "limiter", run.diagnosis.verdicts[row].reason())
+        })
     }
 
     fn ranks(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
-        let time = self.time;
-        for rank in run.job.iter().flat_map(|job| &job.ranks) {
-            let name = &rank.rank.to_string();
+        let Some(job) = &run.job else { return Ok(()) };
+        let names = Vec::from_iter(job.ranks.iter().map(|rank| rank.rank.to_string()));
+        self.unpivot(&ranks::columns(job), &RANK_LINES, job.ranks.iter(), |rank| {
+            let name = &names[job.ranks.partition_point(|other| other.rank < rank.rank)];
             let subject =
                 Subject { run: index, kernel: WHOLE_SELECTION, table: "ranks", id: "rank", name };
-            let note = if rank.straggler { "straggler" } else { "" };
-            self.line(
-                subject,
-                "Host",
-                Cell::text(rank.host.as_deref().unwrap_or_default()),
-                "",
-                "",
-            )?;
-            self.line(subject, "Calls", Cell::count(rank.dispatches), "", "")?;
-            self.line(subject, "Total", exact_time(rank.total_ns, time), time.symbol, note)?;
-        }
-        Ok(())
+            (subject, "total_ns", if rank.straggler { "straggler".into() } else { String::new() })
+        })
     }
 
     fn roofline(&mut self, index: usize, run: &Analysis) -> io::Result<()> {
@@ -279,7 +263,7 @@ impl<W: Write> Sheet<W> {
 
     fn differences(&mut self, runs: &[Analysis]) -> io::Result<()> {
         let time = self.time;
-        for pairing in comparison::pair_runs(runs) {
+        for pairing in crate::compare::pair_runs(runs) {
             let row = pairing.row;
             for (run, difference) in
                 (1..runs.len()).filter_map(|run| Some((run, pairing.difference(run)?)))

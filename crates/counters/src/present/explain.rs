@@ -3,11 +3,14 @@
 use std::io::{self, Write};
 
 use gfxprof_metrics::{Catalogue, Row, counter};
-use gfxprof_report::{Cell, Document, Item, JsonNumber, Report, Section, Table, write_csv};
+use gfxprof_report::{
+    Cell, Column, Columns, Document, Item, JsonNumber, Kind, Report, Section, Table, View,
+    write_csv,
+};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::json::MetricsJson;
+use super::metric_json::MetricsJson;
 use super::{Contents, TimeUnit, channels, listing, metrics};
 use crate::{Analysis, InputValue, MetricValues, WorkloadInfo};
 
@@ -140,10 +143,7 @@ impl<'a> Explained<'a> {
 
         let mut items = vec![Item::Paragraph(self.about.to_owned()), Item::Pairs(facts)];
         if !self.counters.is_empty() {
-            let row = |counter: &Counter| vec![Cell::text(&counter.name), or_dash(counter.block)];
-            items.push(Item::Table(
-                Table::new("", ["Counter", "Block"]).with_rows(self.counters.iter().map(row)),
-            ));
+            items.push(Item::Table(counter_columns().table("", &self.counters)));
         }
         if let Some(MetricsJson(rows, _)) = self.rows {
             let contents = Contents { brief: true, ..Contents::default() };
@@ -156,28 +156,33 @@ impl<'a> Explained<'a> {
                 .unwrap_or_default();
             let title =
                 format!("Inputs{channel}: counters and durations are summed over the selection");
-            let inputs = self.inputs.iter().map(|input| input.cells().into());
-            items
-                .push(Item::Table(Table::new(title, ["Input", "Value", "Pass"]).with_rows(inputs)));
+            items.push(Item::Table(input_columns().table(title, &self.inputs)));
             items.extend(metrics::collection_hint(rows));
         }
         Section::new(self.name, items)
     }
 }
 
-fn or_dash(text: Option<&str>) -> Cell {
-    text.map_or(Cell::Inapplicable, Cell::text)
+fn counter_columns<'a>() -> Columns<'a, &'a Counter> {
+    type Col<'a> = Column<'a, &'a Counter>;
+    Columns::new([
+        Col::new("name", "Counter", Kind::Text, |&counter| &counter.name)
+            .headed(View::Csv, "counter"),
+        Col::new("block", "Block", Kind::Text, |counter| counter.block).headed(View::Csv, "block"),
+    ])
 }
 
-impl Input<'_> {
-    fn cells(&self) -> [Cell; 3] {
-        let absent = || Cell::Absent(self.missing.clone().unwrap_or_default());
-        [
-            Cell::text(&self.name),
-            self.total.map_or_else(absent, |total| Cell::exact(total.0)),
-            or_dash(self.pass),
-        ]
-    }
+fn input_columns<'a>() -> Columns<'a, &'a Input<'a>> {
+    type Col<'a> = Column<'a, &'a Input<'a>>;
+    let total = |input: &&Input| {
+        let absent = || Cell::Absent(input.missing.clone().unwrap_or_default());
+        input.total.map_or_else(absent, |total| Cell::exact(total.0))
+    };
+    Columns::new([
+        Col::new("name", "Input", Kind::Text, |&input| &input.name).headed(View::Csv, "input"),
+        Col::new("total", "Value", Kind::Number, total).headed(View::Csv, "value"),
+        Col::new("pass", "Pass", Kind::Text, |input| input.pass).headed(View::Csv, "pass"),
+    ])
 }
 
 impl Report for Explanation<'_> {
@@ -204,26 +209,15 @@ impl Report for Explanation<'_> {
 
     /// A row an input or, without a workload, a row a counter.
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
-        let columns = if self.source.is_some() {
-            &["input", "value", "pass"][..]
-        } else {
-            &["counter", "block"]
-        };
-        let mut table = Table::new("", ["id", "formula"].iter().chain(columns).copied());
+        let mut table = Table::new("", ["id", "formula"]);
         for metric in &self.metrics {
-            let row = |rest: &[Cell]| {
-                [&[Cell::text(metric.id), Cell::text(&metric.formula)], rest].concat()
+            let own = match self.source {
+                Some(_) => input_columns().csv_table("", &metric.inputs),
+                None => counter_columns().csv_table("", &metric.counters),
             };
-            if self.source.is_some() {
-                table.rows.extend(metric.inputs.iter().map(|input| row(&input.cells())));
-            } else {
-                table.rows.extend(
-                    metric
-                        .counters
-                        .iter()
-                        .map(|each| row(&[Cell::text(&each.name), or_dash(each.block)])),
-                );
-            }
+            table.columns.splice(2.., own.columns);
+            let labels = [Cell::text(metric.id), Cell::text(&metric.formula)];
+            table.rows.extend(own.rows.into_iter().map(|row| [&labels[..], &row].concat()));
         }
         write_csv(out, &table)
     }

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{TimeUnit, channels, json, memory_chart, values};
+use super::differences::{self, Compared};
+use super::{TimeUnit, channels, memory_chart, metric_json, values};
 use crate::compare::pair;
 use crate::{MetricValues, Stretch, Utilization, Verdict, Workload};
 
@@ -23,7 +24,7 @@ pub fn metrics_json(metrics: &[MetricValues]) -> impl Serialize {
         reasons: IndexMap<&'a str, String>,
     }
     let annotated = metrics.iter().map(|metric| Annotated {
-        metric: json::metric(metric, TimeUnit::default()),
+        metric: metric_json::metric(metric, TimeUnit::default()),
         column: &metric.values[0].0,
         cautions: cautions(metric),
         reasons: (metric.values.iter())
@@ -40,10 +41,11 @@ fn cautions(metric: &MetricValues) -> Vec<Value> {
     marks.map(|mark| json!({ "symbol": mark.symbol, "meaning": mark.meaning })).collect()
 }
 
-/// The `comparison` of `analyze`, for a baseline and one other run.
+/// A baseline and one other run: the table, and for each of its rows what the `comparison` of `analyze` has.
 pub fn comparison_json(runs: [&[MetricValues]; 2]) -> Value {
-    let rows = pair(&runs).into_iter().map(|pairing| {
-        let mut row = json!(json::pairing(&pairing, TimeUnit::default()));
+    let pairings = pair(&runs);
+    let rows = pairings.iter().map(|pairing| {
+        let mut row = json!(metric_json::pairing(pairing, TimeUnit::default()));
         row["channel"] = json!(pairing.row.channel);
         row["quantity"] = json!(
             pairing
@@ -58,7 +60,8 @@ pub fn comparison_json(runs: [&[MetricValues]; 2]) -> Value {
         }
         row
     });
-    rows.collect()
+    let compared = pairings.iter().map(|pairing| Compared::metric(pairing, TimeUnit::default()));
+    json!({ "table": differences::columns(2).page(compared), "pairings": rows.collect::<Value>() })
 }
 
 /// The busiest unit of each kind, or why it is unknown.

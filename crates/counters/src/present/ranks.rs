@@ -1,15 +1,66 @@
 //! The ranks of a job: their spread, and what sets the slow ones apart.
 
-use gfxprof_report::{Cell, Item, Table};
+use gfxprof_report::{Cell, Column, Columns, Item, Kind, Table, TimeUnit, Value, View};
+use serde::Serialize;
+use serde_json::json;
 
-use super::Contents;
+use super::columns::{pick, untimed};
+use super::contents::Contents;
 use crate::job::{JobAnalysis, RankStats, Straggler};
+
+pub(super) fn columns(job: &JobAnalysis) -> Columns<'_, &RankStats> {
+    type Col<'a> = Column<'a, &'a RankStats>;
+    let median = job.rank_spread.as_ref().map(|spread| spread.median);
+    let from_median = move |rank: &&RankStats| Some(100.0 * (rank.work_ns? / median? - 1.0));
+    let work = |rank: &&RankStats| match rank.work_ns {
+        None if rank.dispatches > 0 => untimed(),
+        work => work.into(),
+    };
+    Columns::new([
+        Col::new("rank", "Job rank", Kind::Id, |rank| rank.rank).headed(View::Page, "Rank"),
+        Col::new("path", "", Kind::Text, |&rank| &rank.path),
+        Col::new("host", "Host", Kind::Text, |&rank| rank.host.as_ref()),
+        Col::new("dispatches", "Dispatches", Kind::Count, |rank| rank.dispatches),
+        Col::new("total_ns", "Total", Kind::Duration, |rank| {
+            rank.total_ns.map_or_else(untimed, Value::from)
+        }),
+        Col::new("work_ns", "Time", Kind::Duration, work).headed(View::Page, "Kernel time"),
+        Col::new("in_metrics", "", Kind::Flag, |rank| rank.in_metrics),
+        Col::new("straggler", "Verdict", Kind::Flag, |rank| rank.straggler),
+        Col::new("from_median", "From median %", Kind::Percent, from_median).except(View::Json),
+    ])
+}
+
+fn slowest_first(job: &JobAnalysis) -> Vec<&RankStats> {
+    let mut ranks = Vec::from_iter(&job.ranks);
+    ranks.sort_by(|left, right| {
+        right.work_ns.unwrap_or(0.0).total_cmp(&left.work_ns.unwrap_or(0.0))
+    });
+    ranks
+}
+
+/// The Ranks tab.
+pub fn ranks_page(job: &JobAnalysis) -> impl Serialize {
+    let straggler = |slow: &Straggler| {
+        let mut described = json!(slow);
+        described["contrast"] =
+            json!(contrast_columns().page(contrast_rows(slow, TimeUnit::default())));
+        described
+    };
+    json!({
+        "ranks": pick(&columns(job), "rank host dispatches work_ns straggler").page(slowest_first(job)),
+        "rank_spread": job.rank_spread,
+        "stragglers": Vec::from_iter(job.stragglers.iter().map(straggler)),
+    })
+}
 
 pub(super) fn items(job: &JobAnalysis, contents: &Contents) -> Vec<Item> {
     let time = contents.time_unit;
     let mut items = Vec::new();
-    let typical = job.rank_spread.as_ref().map(|spread| spread.median);
-    if let Some(spread) = job.rank_spread.as_ref().filter(|_| job.ranks.len() > 1) {
+
+    if let Some(spread) = &job.rank_spread
+        && job.ranks.len() > 1
+    {
         let title = format!("Kernel time of a rank, without collectives ({})", time.symbol);
         let times =
             [spread.min, spread.median, spread.mean, spread.max].map(|ns| time.cell(Some(ns)));
@@ -25,25 +76,11 @@ pub(super) fn items(job: &JobAnalysis, contents: &Contents) -> Vec<Item> {
         }));
     }
 
-    let mut ranks: Vec<&RankStats> = job.ranks.iter().collect();
-    ranks.sort_by(|left, right| {
-        right.work_ns.unwrap_or(0.0).total_cmp(&left.work_ns.unwrap_or(0.0))
-    });
-    let row = |rank: &&RankStats| {
-        let above = rank.work_ns.zip(typical).map(|(own, typical)| 100.0 * (own / typical - 1.0));
-        vec![
-            Cell::Id(rank.rank.into()),
-            rank.host.as_ref().map_or(Cell::Inapplicable, Cell::text),
-            Cell::count(rank.dispatches),
-            if rank.dispatches == 0 { Cell::Inapplicable } else { time.cell(rank.work_ns) },
-            above.map_or(Cell::Inapplicable, Cell::number),
-        ]
-    };
     let columns =
-        ["Job rank", "Host", "Dispatches", &format!("Time ({})", time.symbol), "From median %"];
-    let title = if ranks.len() > contents.kernels { "The slowest ranks" } else { "" };
+        pick(&columns(job), "rank host dispatches work_ns from_median").in_unit(Some(time));
+    let title = if job.ranks.len() > contents.kernels { "The slowest ranks" } else { "" };
     items.push(Item::Table(
-        Table::new(title, columns).with_rows(ranks.iter().take(contents.kernels).map(row)),
+        columns.table(title, slowest_first(job).into_iter().take(contents.kernels)),
     ));
     items.extend(
         job.stragglers
@@ -61,32 +98,57 @@ fn name(slow: &Straggler) -> String {
     }
 }
 
-fn contrast(slow: &Straggler, contents: &Contents) -> Item {
-    let time = contents.time_unit;
+/// One figure of one kernel, on a slow rank and on its peers.
+#[derive(Clone, Copy)]
+struct Figure<'a> {
+    kernel: &'a str,
+    id: &'a str,
+    name: &'a str,
+    unit: &'a str,
+    own: f64,
+    peers: f64,
+}
+
+fn contrast_columns<'a>() -> Columns<'a, Figure<'a>> {
+    type Col<'a> = Column<'a, Figure<'a>>;
+    let titled = |row: &Figure| {
+        if row.id == row.name { row.name.to_owned() } else { format!("{} ({})", row.name, row.id) }
+    };
+    Columns::new([
+        Col::new("kernel", "Kernel", Kind::Kernel, |row| row.kernel),
+        Col::new("id", "Metric", Kind::Text, |row| row.id).naming_rows().except(View::Page),
+        Col::new("name", "Metric", Kind::Text, titled).only(&[View::Page]),
+        Col::new("unit", "Unit", Kind::Text, |row| row.unit),
+        Col::new("value", "This rank", Kind::Number, |row| row.own),
+        Col::new("peer_value", "Peers", Kind::Number, |row| row.peers),
+    ])
+}
+
+fn contrast_rows(slow: &Straggler, time: TimeUnit) -> Vec<Figure<'_>> {
     let mut rows = Vec::new();
     for kernel in &slow.kernels {
-        let mut row = |what: &str, unit: &str, own: f64, peers: f64| {
-            let labels = [&kernel.short_name, what, unit].map(Cell::text);
-            rows.push(labels.into_iter().chain([own, peers].map(Cell::number)).collect());
+        let figure = |id, unit, own, peers| Figure {
+            kernel: &kernel.short_name,
+            id,
+            name: id,
+            unit,
+            own,
+            peers,
         };
-        row(
-            "Total time",
-            time.symbol,
-            time.convert(kernel.total_ns),
-            time.convert(kernel.peer_total_ns),
-        );
+        let [own, peers] = [kernel.total_ns, kernel.peer_total_ns].map(|ns| time.convert(ns));
+        rows.push(figure("Total time", time.symbol, own, peers));
         if kernel.calls as f64 != kernel.peer_calls {
-            row("Calls", "Launches", kernel.calls as f64, kernel.peer_calls);
+            rows.push(figure("Calls", "Launches", kernel.calls as f64, kernel.peer_calls));
         }
-        kernel
-            .metrics
-            .iter()
-            .for_each(|metric| row(&metric.id, &metric.unit, metric.value, metric.peer_value));
+        rows.extend(kernel.metrics.iter().map(|metric| Figure {
+            name: &metric.name,
+            ..figure(&metric.id, &metric.unit, metric.value, metric.peer_value)
+        }));
     }
+    rows
+}
+
+fn contrast(slow: &Straggler, contents: &Contents) -> Item {
     let title = format!("What sets {} apart", name(slow));
-    Item::Table(
-        Table::new(title, ["Kernel", "Metric", "Unit", "This rank", "Peers"])
-            .keyed_by(1)
-            .with_rows(rows),
-    )
+    Item::Table(contrast_columns().table(title, contrast_rows(slow, contents.time_unit)))
 }

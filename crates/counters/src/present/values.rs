@@ -65,10 +65,10 @@ pub(super) fn cell(metric: &MetricValues, column: &str, time: TimeUnit) -> Cell 
         None => Cell::Inapplicable,
         Some(Err(reason)) => Cell::Absent(reason.to_string()),
         Some(Ok(value)) => {
-            let marks = metric.marks.iter().filter(|_| *metric.values[0].0 == *column);
+            let marks = if *metric.values[0].0 == *column { &metric.marks[..] } else { &[] };
             Cell::marked(
                 metric.row.value_in(time, column, *value),
-                marks.map(|mark| explained(mark, metric)).collect(),
+                marks.iter().map(|mark| explained(mark, metric)).collect(),
             )
         }
     }

@@ -81,6 +81,7 @@ fn shard_key(job: &Job, request: &Request) -> Result<String> {
         "listed": request.listed,
         "spread": request.spread,
         "corrections": job.options.specs_correction,
+        "keep_command": job.options.keep_command,
         "panels": panels,
     });
     Ok(key.to_string())

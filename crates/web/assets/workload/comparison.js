@@ -2,16 +2,18 @@
 
 import { NotSaved, Refused } from "gfxprof/context.js";
 import { card, el, empty } from "gfxprof/dom.js";
-import { counted, number, percent } from "gfxprof/format.js";
-import { dataTable } from "gfxprof/table.js";
+import { counted } from "gfxprof/format.js";
+import { dataTable, declaredRows } from "gfxprof/table.js";
 import { chosenBlock, shownNumber } from "gfxprof/workload/blocks.js";
-import { button, field, menu, note, options } from "gfxprof/workload/controls.js";
+import { button, dressed, field, menu, note, options } from "gfxprof/workload/controls.js";
 import { explain } from "gfxprof/workload/explain.js";
 import { figure, footnotes } from "gfxprof/workload/figure.js";
 import { filterBar } from "gfxprof/workload/filters.js";
 import { BASELINE, View, scopeIn, settingsFor } from "gfxprof/workload/view.js";
 
 /** @import { Caution, Selection } from "gfxprof/workload/types.js" */
+/** @import { Declared } from "gfxprof/table.js" */
+/** @import { Look } from "gfxprof/workload/controls.js" */
 /** @import { Pairs } from "gfxprof/workload/view.js" */
 /**
  * @typedef {{value: number | null, missing: string | null, cautions: Caution[], difference: number | null, percent: number | null, exceeds_spread: boolean | null}} Side
@@ -31,7 +33,7 @@ export async function comparison(view) {
 
   /** @type {Pairs} */
   const sides = baseline.scope.map(([key, value]) => [BASELINE + key, value]);
-  /** @type {[Selection, Pairing[]]} */
+  /** @type {[Selection, {table: Declared, pairings: Pairing[]}]} */
   let answers;
   try {
     answers = await Promise.all([baseline.ask("selection"), view.ask("comparison", [...sides, ["block", block]])]);
@@ -42,19 +44,19 @@ export async function comparison(view) {
     return [...chooser, empty(error.field ? "The baseline selects no dispatch." : `The baseline: ${error.message}`)];
   }
 
-  const [{ dispatches, ranks, rank, words, notices }, rows] = answers;
+  const [{ dispatches, ranks, rank, words, notices }, compared] = answers;
   const filters = [ranks !== null && `${counted(ranks, "rank")} together`, rank !== null && `rank ${rank}`, words].filter(Boolean).join("; ");
   const against =
     String(baseline.scope) === String(view.scope)
       ? "The baseline is the selection itself. Change either to see differences."
       : `Against ${counted(dispatches, "dispatch", "dispatches")} of ${baseline.run.title}${filters && ` (${filters})`}.`;
-  const readings = rows.flatMap((row) => row.runs.map((side) => ({ name: row.quantity, value: side.value, reason: side.missing, cautions: side.cautions })));
+  const readings = compared.pairings.flatMap((row) => row.runs.map((side) => ({ name: row.quantity, value: side.value, reason: side.missing, cautions: side.cautions })));
   return [
     ...chooser,
     card(
       "Comparison",
       el("div", { class: "toolbar" }, field("Block", picker), note(against)),
-      table([baseline, view], rows),
+      table([baseline, view], compared.table, compared.pairings),
       note("Beyond spread says whether a difference exceeds the standard deviation between launches. It is unknown when a side has one launch."),
       ...(baseline.run === view.run ? [] : notices.map(({ message }) => note(`Baseline: ${message}`))),
       footnotes(readings),
@@ -64,46 +66,40 @@ export async function comparison(view) {
 
 /**
  * @param {View[]} views The baseline, then the selection.
- * @param {Pairing[]} rows
+ * @param {Declared} declared
+ * @param {Pairing[]} pairings One for each of its rows.
  */
-function table(views, rows) {
-  /** @typedef {import("gfxprof/table.js").Column<Pairing>} Column */
-  /** @type {(title: string, run: number) => Column} */
-  const side = (title, run) => ({
-    label: title,
+function table(views, declared, pairings) {
+  /** @type {(run: number) => Look} */
+  const side = (run) => ({
     width: "16ch",
-    numeric: true,
-    value: (row) => row.runs[run].value,
-    format: (_, { id, channel, runs: { [run]: own } }) => {
+    draw: ({ pairing: { id, channel, runs } }, show) => {
       const metric = channel === null ? id : id.slice(0, id.lastIndexOf("."));
-      const made = figure({ value: own.value, reason: own.missing, cautions: own.cautions }, () => explain(views[run], [metric], channel));
+      const { value, missing: reason, cautions } = runs[run];
+      const made = figure({ value, reason, cautions }, () => explain(views[run], [metric], channel), show);
       Object.assign(made.dataset, { metric: id, run: String(run) });
       return made;
     },
   });
-  /** @type {(title: string, key: "difference" | "percent", format: (value: number) => string) => Column} */
-  const change = (title, key, format) => ({
-    label: title,
+  /** @type {(key: string) => Look} */
+  const change = (key) => ({
     width: "19ch",
-    numeric: true,
-    value: (row) => row.runs[1][key],
-    format: (_, { runs }) => {
-      const reason = runs[0].missing ?? runs[1].missing ?? "the baseline is zero";
-      return figure({ value: runs[1][key], reason }, null, (value) => (value > 0 ? "+" : "") + format(value));
+    draw: (row, show) => {
+      const reason = row.pairing.runs[0].missing ?? row.pairing.runs[1].missing ?? row.notes[key];
+      return figure({ value: row[key], reason }, null, (value) => (value > 0 ? "+" : "") + show(value));
     },
   });
   return dataTable({
-    columns: [
-      { label: "Metric", value: (row) => (row.channel === null ? row.name : `${row.quantity}, channel ${row.channel}`) },
-      { label: "Table", width: "6ch", value: (row) => row.table },
-      { label: "Unit", width: "18ch", value: (row) => row.unit },
-      side("Baseline", 0),
-      side("Selection", 1),
-      change("Difference", "difference", number),
-      change("Change", "percent", percent),
-      { label: "Beyond spread", width: "14ch", value: ({ runs: [, { exceeds_spread }] }) => (exceeds_spread === null ? "" : exceeds_spread ? "yes" : "no") },
-    ],
-    rows,
+    columns: dressed(declared, {
+      table: { width: "6ch" },
+      unit: { width: "18ch" },
+      run0: side(0),
+      run1: side(1),
+      difference1: change("difference1"),
+      percent1: change("percent1"),
+      exceeds_spread1: { width: "14ch" },
+    }),
+    rows: declaredRows(declared).map((row, index) => ({ ...row, pairing: pairings[index] })),
     searchable: true,
     height: 40,
   });

@@ -1,4 +1,5 @@
 import { el } from "gfxprof/dom.js";
+import { declaredColumns } from "gfxprof/table.js";
 
 /** @typedef {[value: string, label: string]} Choice */
 
@@ -65,4 +66,26 @@ export function kernelColumns({ workload: { kernels } }) {
     { label: "#", key: "rank", width: "7ch", format: String },
     { label: "Kernel", value: ({ rank }) => kernels[rank].short, title: ({ rank }) => kernels[rank].full },
   ];
+}
+
+/**
+ * How a page draws a column that the server declares.
+ * @typedef {object} Look
+ * @property {string} [width]
+ * @property {(row: any, show: (value: any) => string) => import("gfxprof/dom.js").Child} [draw] `show` gives a value as its kind reads.
+ */
+
+/**
+ * The columns of a declared table, with the links, bars and badges that only a page has.
+ * @param {import("gfxprof/table.js").Declared} table
+ * @param {Record<string, Look>} looks By key.
+ * @returns {import("gfxprof/table.js").Column<any>[]}
+ */
+export function dressed(table, looks) {
+  return declaredColumns(table).map((column) => {
+    const { width = column.width, draw } = looks[column.key ?? ""] ?? {};
+    /** @param {any} value */
+    const show = (value) => [column.format?.(value, { marks: {} })].flat().join("");
+    return { ...column, width, format: draw ? (_, row) => draw(row, show) : column.format };
+  });
 }

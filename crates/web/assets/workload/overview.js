@@ -3,23 +3,24 @@
 import { card, el, empty, problem } from "gfxprof/dom.js";
 import { findingList } from "gfxprof/findings.js";
 import { counted, duration, number, percent } from "gfxprof/format.js";
-import { dataTable } from "gfxprof/table.js";
-import { button, kernelColumns, note } from "gfxprof/workload/controls.js";
+import { dataTable, declaredRows } from "gfxprof/table.js";
+import { button, dressed, note } from "gfxprof/workload/controls.js";
 import { explain, metricFigure } from "gfxprof/workload/explain.js";
 import { OF_PEAK, bar, figure, metricFootnotes } from "gfxprof/workload/figure.js";
 
 /** @import { Kernel, Metric } from "gfxprof/workload/types.js" */
+/** @import { Declared } from "gfxprof/table.js" */
+/** @import { Look } from "gfxprof/workload/controls.js" */
 /** @import { View } from "gfxprof/workload/view.js" */
 
 const VERDICTS = 3;
 const NO_FINDINGS = "No findings. A rule stays silent when its counters were not collected.";
 const KINDS = /** @type {const} */ ([["compute", "Compute"], ["memory", "Memory"], ["lds", "LDS"]]);
-const UNTIMED = "kernel durations are unknown";
 
 /** @param {View} view */
 export async function overview(view) {
   const { kernels, kernel_count, findings, finding_count: count, speed_of_light: metrics } = await view.ask("overview");
-  const verdicts = kernels.slice(0, VERDICTS).map((/** @type {Kernel} */ kernel) => verdict(view, kernel));
+  const verdicts = declaredRows({ ...kernels, rows: kernels.rows.slice(0, VERDICTS) }).map((/** @type {Kernel} */ kernel) => verdict(view, kernel));
   const advice = findings.length > 0 ? findingList(findings, ({ rank }) => view.selectKernel(Number(rank))) : empty(NO_FINDINGS);
   return [
     el("div", { class: "wl-verdicts" }, ...verdicts),
@@ -67,49 +68,44 @@ function verdict(view, kernel) {
 
 /**
  * @param {View} view
- * @param {Kernel[]} kernels The first of them.
+ * @param {Declared} kernels The first of them.
  * @param {number} count
  * @returns {HTMLElement}
  */
 function kernelCard(view, kernels, count) {
-  if (kernels.length === count) return card("Kernels", kernelTable(view, kernels));
+  if (kernels.rows.length === count) return card("Kernels", kernelTable(view, kernels));
   const showAll = async () => made.replaceWith(await view.ask("kernels").then((all) => kernelCard(view, all, count), problem));
   const more = button(`Show all ${number(count)}`, showAll, { class: "link" });
-  const made = card(`The ${kernels.length} kernels with the most time`, note("Sorting and searching cover only these. ", more), kernelTable(view, kernels));
+  const made = card(`The ${kernels.rows.length} kernels with the most time`, note("Sorting and searching cover only these. ", more), kernelTable(view, kernels));
   return made;
 }
 
 /**
  * @param {View} view
- * @param {Kernel[]} kernels
+ * @param {Declared} kernels
  */
 function kernelTable(view, kernels) {
-  /** @typedef {(kernel: Kernel) => number | null} Value */
-  /** @type {(title: string, value: Value, format: (value: number) => string) => import("gfxprof/table.js").Column<Kernel>} */
-  const timed = (title, value, format) => ({
-    label: title,
-    value,
-    numeric: true,
+  /** @type {(key: string) => Look} */
+  const timed = (key) => ({
     width: "8ch",
-    format: (_, kernel) => figure({ value: value(kernel), reason: UNTIMED }, () => explain(view.ofKernel(kernel.rank), ["duration"]), format),
+    draw: (kernel, show) => {
+      const reading = { value: kernel[key], reason: kernel.notes[key] };
+      return figure(reading, () => explain(view.ofKernel(kernel.rank), ["duration"]), show);
+    },
   });
+  /** @type {Record<string, Look>} */
+  const looks = {
+    rank: { width: "7ch" },
+    calls: { width: "8ch" },
+    percent: timed("percent"),
+    total_ns: timed("total_ns"),
+    mean_ns: timed("mean_ns"),
+    limiter: { width: "10ch", draw: limiter },
+  };
+  for (const [kind] of KINDS) looks[`${kind}_percent`] = { width: "14ch", draw: (kernel) => gauge(view, kernel, kind) };
   return dataTable({
-    columns: [
-      ...kernelColumns(view),
-      { label: "Calls", width: "8ch", numeric: true, value: (kernel) => kernel.calls },
-      timed("Share", (kernel) => kernel.percent, percent),
-      timed("Total", (kernel) => kernel.total_ns, duration),
-      timed("Mean", (kernel) => kernel.mean_ns, duration),
-      { label: "Limiter", width: "10ch", value: (kernel) => kernel.limiter, format: (_, kernel) => limiter(kernel) },
-      ...KINDS.map(([kind, title]) => ({
-        label: title,
-        numeric: true,
-        width: "14ch",
-        value: (/** @type {Kernel} */ kernel) => kernel.busiest[kind].percent,
-        format: (/** @type {unknown} */ _, /** @type {Kernel} */ kernel) => gauge(view, kernel, kind),
-      })),
-    ],
-    rows: kernels,
+    columns: dressed(kernels, looks),
+    rows: declaredRows(kernels),
     onPick: (kernel) => view.selectKernel(kernel.rank),
     searchable: true,
   });

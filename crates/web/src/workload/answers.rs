@@ -25,7 +25,7 @@ pub fn roofline(scope: &CachedScope, query: &Query) -> Answer {
     let overview = scope.overview()?;
     let mut answer = roofline_json(&overview.analysis, &choice);
     answer["types"] = json!(overview.data_types());
-    answer["kernel_count"] = json!(overview.kernels.len());
+    answer["kernel_count"] = json!(overview.analysis.kernels.len());
     json(&answer)
 }
 
@@ -61,7 +61,7 @@ pub fn metric_row(workload: &WorkloadInfo, query: &Query) -> Result<(Row, Option
     let row = workload.catalogue.rows().chain([duration_row()]).find(|row| row.metric.id == id);
     let row =
         row.ok_or_else(|| ApiError::BadRequest(format!("this workload has no metric {id}")))?;
-    let channel = query.parse("channel")?.or(Some(0)).filter(|_| row.per_channel);
+    let channel = row.per_channel.then_some(query.parse("channel")?.unwrap_or(0));
     Ok((row, channel))
 }
 

@@ -1,6 +1,6 @@
 //! Which answer each request gets.
 
-use gfxprof_engine::counters::present::Explanation;
+use gfxprof_engine::counters::present::{Explanation, kernels_page, ranks_page};
 use gfxprof_metrics::ChoiceError;
 use gfxprof_model::Selection;
 use gfxprof_report::Report;
@@ -24,9 +24,19 @@ impl WorkloadPages {
             filters.ranks.clone_from(&first.ranks);
         }
         if explorer.ranks().is_some() && filters.only_rank().is_none() {
-            return json(&self.scope(run, &filters)?.overview()?.analysis.job);
+            return json(
+                &self.scope(run, &filters)?.overview()?.analysis.job.as_ref().map(ranks_page),
+            );
         }
-        json(&explorer.job_scope(&filters).ok_or(ApiError::NotFound)??.overview()?.job)
+        json(
+            &explorer
+                .job_scope(&filters)
+                .ok_or(ApiError::NotFound)??
+                .overview()?
+                .job
+                .as_ref()
+                .map(ranks_page),
+        )
     }
 }
 
@@ -56,7 +66,7 @@ impl Api for WorkloadPages {
             "ranks" => self.ranks(run, filters),
             "selection" => json(&scope()?.describe()),
             "overview" => scope()?.overview()?.answer(),
-            "kernels" => json(&scope()?.overview()?.kernels_json(usize::MAX)),
+            "kernels" => json(&kernels_page(&scope()?.overview()?.analysis, usize::MAX)),
             "roofline" => answers::roofline(&*scope()?, query),
             "metrics" => answers::metrics(&*scope()?, query),
             "channels" => answers::channels(&*scope()?, query),

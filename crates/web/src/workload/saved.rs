@@ -31,7 +31,7 @@ pub(super) fn answers(pages: &WorkloadPages) -> Result<Saved, ApiError> {
         let parts =
             if run == pages.shown() { SavedParts::of(&whole)? } else { SavedParts::default() };
         runs[run]["saved_parts"] = json!(parts);
-        let selected = &whole.overview()?.kernels;
+        let selected = &whole.overview()?.analysis.kernels;
         for (position, part) in parts.filters(filters).iter().enumerate() {
             let scope = pages.scope(run, part)?;
             let has_unlike_gpus = explorer.workload.has_unlike_gpus;
@@ -79,7 +79,8 @@ impl SavedParts {
         let overview = whole.overview()?;
         let job = overview.analysis.job.as_ref();
         let most = if job.is_some() { TOP_KERNELS_OF_A_JOB } else { TOP_KERNELS };
-        let kernels = overview.kernels.iter().take(most).map(|kernel| kernel.rank).collect();
+        let kernels =
+            overview.analysis.kernels.iter().take(most).map(|kernel| kernel.rank).collect();
         Ok(Self { kernels, rank: job.and_then(|job| Some(job.stragglers.first()?.rank)) })
     }
 
@@ -118,7 +119,7 @@ fn requests(
         request("channels", &normalized, &[]),
     ];
     let overview = scope.overview()?;
-    let has_more = overview.kernels.len() > LISTED_KERNELS;
+    let has_more = overview.analysis.kernels.len() > LISTED_KERNELS;
     requests.extend(has_more.then(|| request("kernels", &filters, &[])));
     let mut types = overview.data_types();
     types.extend(pages.start.roofline.data_type.map(|data_type| data_type.label()));

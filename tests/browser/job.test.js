@@ -9,7 +9,8 @@ import { example, gfxprof, open, openTab, scratch, screenshot, settled, view } f
 /** @param {import("node:test").TestContext} t Three ranks, of which rank 1 makes each dispatch twice. */
 function jobWithStraggler(t) {
   const job = scratch(t);
-  for (const rank of ["0", "1", "2"]) cpSync(example("synthetic-mi300x"), path.join(job, rank), { recursive: true });
+  for (const rank of ["0", "1", "2"])
+    cpSync(example("synthetic-mi300x"), path.join(job, rank), { recursive: true });
   const file = path.join(job, "1", "pmc_perf.csv");
   const once = readFileSync(file, "utf8");
   writeFileSync(file, once + once.slice(once.indexOf("\n") + 1));
@@ -38,14 +39,21 @@ test("a folder of ranks names its straggler, and its tabs show the ranks that an
   await assertSameAs(page, "-p", job, "-b", "2", "--rank", "2");
   assert.match(await shown(), /^Only rank 2.* 10 dispatches/);
   await openTab(page, "Compare");
-  assert.match(await page.innerText("[role=tabpanel]"), /Against 40 dispatches of .* \(3 ranks together\)/);
+  assert.match(
+    await page.innerText("[role=tabpanel]"),
+    /Against 40 dispatches of .* \(3 ranks together\)/,
+  );
 });
 
 test("a saved page of a job holds every tab of the whole, of its top kernel and of its straggler", async (t) => {
   const [job, file] = [jobWithStraggler(t), path.join(scratch(t), "job.html")];
   gfxprof(["view", job, "-o", file]);
   const page = await open(t, file);
-  const steps = [() => {}, () => page.selectOption("[name=kernels]", "0"), () => page.getByRole("button", { name: "Open rank 1" }).click()];
+  const steps = [
+    () => {},
+    () => page.selectOption("[name=kernels]", "0"),
+    () => page.getByRole("button", { name: "Open rank 1" }).click(),
+  ];
   for (const step of steps) {
     await step();
     await settled(page);

@@ -70,7 +70,7 @@ pub(super) fn compile_one(
         metric: metric.clone(),
         id: channel.map_or_else(|| metric.id.clone(), |channel| format!("{}.{channel}", metric.id)),
         name: channel.map_or_else(|| metric.name.clone(), |channel| channel.to_string()),
-        unit: metric.unit.under(normalization).into(),
+        unit: metric.unit.under(normalization),
         block: *block,
         table: *table,
         table_number: format!("{block}.{table}"),
@@ -146,7 +146,7 @@ impl CompiledRow {
             values,
             marks: marks.into_iter().flatten().collect(),
             covered,
-            spread: spread.and_then(Result::ok).filter(|_| covered > 1),
+            spread: if covered > 1 { spread.and_then(Result::ok) } else { None },
         }
     }
 }

@@ -104,7 +104,11 @@ impl Workload {
                 mean_ns: total_ns.map(|total| total / durations.len() as f64),
                 min_ns: fold(f64::min),
                 max_ns: fold(f64::max),
-                percent: total_ns.filter(|_| whole > 0.0).map(|total| 100.0 * total / whole),
+                percent: if whole > 0.0 {
+                    total_ns.map(|total| 100.0 * total / whole)
+                } else {
+                    None
+                },
                 median_ns: median(&mut durations),
             }
         };

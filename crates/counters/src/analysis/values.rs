@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gfxprof_metrics::{Metric, Reason};
+use gfxprof_metrics::{Metric, Reason, Unit};
 
 /// One kernel's selected launches. Times are `None` when no launch has a known duration.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub struct MetricRow {
     /// The metric's name, or the channel's number.
     pub name: String,
     /// With the normalization filled in: `Requests per wave`.
-    pub unit: String,
+    pub unit: Unit,
     pub block: u32,
     pub table: u32,
     /// The block and the table: `16.1`.

@@ -114,7 +114,10 @@ impl Merged {
                 ..Kernel::default()
             });
             kernel.all.add(part.all);
-            let Some(kind) = kind.as_mut().filter(|_| part.calls > 0) else { continue };
+            if part.calls == 0 {
+                continue;
+            }
+            let Some(kind) = &mut kind else { continue };
             kernel.calls += part.calls;
             kernel.times.merge(&part.times);
             let room = request.listed - kernel.listed.len();

@@ -1,5 +1,6 @@
 //! How the ranks of a job compare.
 
+use gfxprof_metrics::Unit;
 use gfxprof_model::Spread;
 use serde::Serialize;
 
@@ -59,7 +60,7 @@ pub struct KernelContrast {
 pub struct MetricContrast {
     pub id: String,
     pub name: String,
-    pub unit: String,
+    pub unit: Unit,
     pub value: f64,
     pub peer_value: f64,
 }

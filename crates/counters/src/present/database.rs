@@ -172,7 +172,7 @@ fn write_run(database: &Connection, analysis: &Analysis) -> Result<()> {
         insert(
             database,
             "metric_definition",
-            params![id, row.name, number, row.metric.about, block, table, row.unit],
+            params![id, row.name, number, row.metric.about, block, table, row.unit.as_str()],
         )
     };
     let definitions = analysis.metrics.iter().map(define).collect::<Result<Vec<i64>>>()?;

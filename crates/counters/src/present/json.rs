@@ -4,17 +4,17 @@ use std::borrow::Cow;
 
 use gfxprof_base::{Notice, map_in_order};
 use gfxprof_model::Spread;
-use gfxprof_report::{Finding, JsonNumber, Record, Records, Rendered, TimeUnit};
+use gfxprof_report::{Finding, Record, Records, Rendered, TimeUnit};
 use indexmap::IndexMap;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 
 use super::contents::Contents;
 use super::metric_json::{MetricsJson, PairingJson, pairing};
-use super::{dispatches, kernels, ranks, values};
-use crate::compare::{Pairing, pair_runs};
+use super::{dispatches, kernels, ranks};
+use crate::compare::pair_runs;
 use crate::job::Straggler;
-use crate::{Analysis, Mark, MetricValues, PassInfo, Roofline};
+use crate::{Analysis, PassInfo, Roofline};
 
 #[derive(Serialize)]
 struct ReportJson<'a> {

@@ -1,50 +1,14 @@
-//! Metric tables, a section a block.
+//! One table of metrics.
 
 use gfxprof_metrics::{Catalogue, Reason};
-use gfxprof_report::{Cell, Item, Section, Table};
+use gfxprof_report::{Cell, Item, Table};
 use indexmap::IndexSet;
 
-use super::{Contents, channels, memory_chart, values};
-use crate::{Analysis, MetricRow, MetricValues};
+use super::{Contents, values};
+use crate::{MetricRow, MetricValues};
 
 /// A hint names up to this many metrics, and otherwise their block.
 const HINTED_METRICS: usize = 3;
-
-pub(super) fn sections(
-    analysis: &Analysis,
-    metrics: &[MetricValues],
-    contents: &Contents,
-) -> Vec<Section> {
-    let catalogue = &analysis.workload.catalogue;
-    let section = |block: &[MetricValues]| {
-        let mut items = memory_chart::items(block, analysis.normalization, contents)
-            .unwrap_or_else(|| tables(catalogue, block, contents));
-        items.extend(collection_hint(block));
-        Section::new(block_title(catalogue, block[0].row.block), items)
-    };
-    metrics.chunk_by(|a, b| a.row.block == b.row.block).map(section).collect()
-}
-
-fn tables(catalogue: &Catalogue, block: &[MetricValues], contents: &Contents) -> Vec<Item> {
-    let tables = block.chunk_by(|a, b| a.row.table == b.row.table);
-    let (mut per_channel, mut plain): (Vec<_>, Vec<_>) =
-        tables.partition(|rows| rows[0].row.channel.is_some());
-    if per_channel.len() == 1 {
-        plain.append(&mut per_channel);
-    }
-    let plain = plain.into_iter().map(|rows| {
-        let first = &rows[0].row;
-        let columns =
-            catalogue.table(first.block, first.table).map(|table| table.columns.as_slice());
-        Item::Table(table(
-            table_title(catalogue, first),
-            columns.unwrap_or_default(),
-            &rows.iter().collect::<Vec<_>>(),
-            contents,
-        ))
-    });
-    plain.chain(channels::items(&per_channel, contents.time_unit)).collect()
-}
 
 pub(super) fn block_title(catalogue: &Catalogue, number: u32) -> String {
     let block = catalogue.blocks.iter().find(|block| block.number == number);

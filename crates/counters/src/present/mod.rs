@@ -1,5 +1,6 @@
 //! Turns analyses into documents, JSON and CSV. It knows nothing of terminals.
 
+mod blocks;
 mod channels;
 mod columns;
 mod comparison;

@@ -142,7 +142,7 @@ fn contrast_rows(slow: &Straggler, time: TimeUnit) -> Vec<Figure<'_>> {
         }
         rows.extend(kernel.metrics.iter().map(|metric| Figure {
             name: &metric.name,
-            ..figure(&metric.id, &metric.unit, metric.value, metric.peer_value)
+            ..figure(&metric.id, metric.unit.as_str(), metric.value, metric.peer_value)
         }));
     }
     rows

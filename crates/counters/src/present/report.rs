@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::contents::Contents;
 use super::sections::{self, owned_by};
-use super::{comparison, csv, json, metrics};
+use super::{blocks, comparison, csv, json};
 use crate::{Analysis, KernelStats};
 
 /// The result of `analyze`. With several runs it compares each with the first.
@@ -38,7 +38,7 @@ impl AnalysisReport {
     fn single(&self, run: &Analysis) -> Vec<Section> {
         let mut sections = vec![Section::new("", vec![Item::Paragraph(run.summary())])];
         sections.extend(sections::of_run(run, &self.contents, ""));
-        sections.extend(metrics::sections(run, &run.metrics, &self.contents));
+        sections.extend(blocks::sections(run, &run.metrics, &self.contents));
         sections
     }
 
@@ -50,7 +50,7 @@ impl AnalysisReport {
                 let values = run.per_kernel.get(index)?;
                 let owner =
                     format!("kernel {}, {}", kernel.rank, run.workload.kernels[kernel.rank].short);
-                Ok(owned_by(metrics::sections(run, &values, &self.contents), &owner))
+                Ok(owned_by(blocks::sections(run, &values, &self.contents), &owner))
             })
         };
         kernels.enumerate().map(appendix).collect()

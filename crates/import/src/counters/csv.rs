@@ -73,7 +73,7 @@ impl Reader<'_> {
             .iter()
             .flat_map(|recording| &recording.launches)
             .all(|launch| launch.duration.is_nan());
-        if let Some(path) = file.timing.as_ref().filter(|_| untimed) {
+        if untimed && let Some(path) = &file.timing {
             let (timing, _) = wide::read(
                 self,
                 &CounterFile::alone(path),

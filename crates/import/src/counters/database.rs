@@ -178,7 +178,7 @@ impl Feed<'_> {
                 sgprs,
             ],
         };
-        let timed = dispatch.span.duration().filter(|_| dispatch.span.end != 0);
+        let timed = if dispatch.span.end == 0 { None } else { dispatch.span.duration() };
         let duration = timed.map_or(f64::NAN, |duration| duration as f64);
         let (shape, start) = (names.shape(shape), dispatch.span.start);
         Launch { id: dispatch.id, shape, process: dispatch.process.0, start, duration }

@@ -71,8 +71,8 @@ impl<'a> Grouping<'a> {
         self.open = Some(launch);
         for (&counter, &value) in counters.iter().zip(values) {
             // A name repeats for each hardware instance where the profiler did not add them up.
-            if let Some(sum) =
-                self.values.last_mut().filter(|_| self.counters.last() == Some(&counter))
+            if self.counters.last() == Some(&counter)
+                && let Some(sum) = self.values.last_mut()
             {
                 *sum += value;
             } else {

@@ -32,7 +32,7 @@ impl Restriction {
     ) -> Result<Self> {
         let (selection, dictionary) = (&resolved.selection, &trace.dictionary);
 
-        let ranks = selection.ranks.as_ref().filter(|_| trace.may_mix_ranks());
+        let ranks = if trace.may_mix_ranks() { selection.ranks.as_ref() } else { None };
         if launches.is_none() && (selection.iterations.is_some() || ranks.is_some()) {
             launches = Some(Survey::take(trace, selection, ranks.is_some(), progress)?.1);
         }

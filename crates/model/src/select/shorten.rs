@@ -53,7 +53,9 @@ fn shorten(name: &str) -> String {
     }
     let elided = elide_templates(&function, 0);
     let mut rest = elided.as_str();
-    while let Some((_, inner)) = rest.split_once("::").filter(|_| rest.len() > LONGEST) {
+    while rest.len() > LONGEST
+        && let Some((_, inner)) = rest.split_once("::")
+    {
         rest = inner;
     }
     match rest.char_indices().nth(LONGEST) {

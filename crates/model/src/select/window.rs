@@ -46,13 +46,9 @@ impl FromStr for Bound {
                 .filter(|percent| (0.0..=100.0).contains(percent))
         };
         let offset = || parse_duration(text.strip_prefix('+').unwrap_or(text)).ok();
-        let bound = text
-            .parse()
-            .ok()
-            .filter(|_| !text.starts_with('+'))
-            .map(Self::At)
-            .or(percent().map(Self::Percent))
-            .or(offset().map(Self::After));
+        // A number with a plus is a time from the start.
+        let at = if text.starts_with('+') { None } else { text.parse().ok() };
+        let bound = at.map(Self::At).or(percent().map(Self::Percent)).or(offset().map(Self::After));
         bound.ok_or_else(|| "expected a timestamp in nanoseconds, a percentage from 0% to 100%, or a time from the start such as 2.5s".to_owned())
     }
 }

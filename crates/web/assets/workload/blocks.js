@@ -29,13 +29,24 @@ export const shownNumber = ({ number }) => (/^\d+$/.test(number) ? number : "");
 export async function blocks(view) {
   const block = view.state.get("block") === SYSTEM.number ? undefined : chosenBlock(view);
   const links = [SYSTEM, ...view.workload.blocks].map((each) =>
-    button(el("span", {}, el("b", {}, shownNumber(each)), each.title), () => view.state.set({ block: each.number }), {
-      name: `block-${each.number}`,
-      "aria-current": String(each === (block ?? SYSTEM)),
-    }),
+    button(
+      el("span", {}, el("b", {}, shownNumber(each)), each.title),
+      () => view.state.set({ block: each.number }),
+      {
+        name: `block-${each.number}`,
+        "aria-current": String(each === (block ?? SYSTEM)),
+      },
+    ),
   );
   const cards = block ? await blockCards(view, block) : system(view);
-  return [el("div", { class: "wl-blocks" }, el("nav", { "aria-label": "Blocks" }, ...links), el("div", { class: "stack" }, ...cards))];
+  return [
+    el(
+      "div",
+      { class: "wl-blocks" },
+      el("nav", { "aria-label": "Blocks" }, ...links),
+      el("div", { class: "stack" }, ...cards),
+    ),
+  ];
 }
 
 /**
@@ -48,8 +59,18 @@ export async function blockCards(view, block) {
   const metrics = await view.ask("metrics", [["block", block.number]]);
   const cards = block.tables
     .filter((table) => !table.per_channel)
-    .map((table) => card(`${table.number} ${table.title}`, ...metricTable(view, table.columns, metrics.filter((metric) => metric.table === table.number))));
-  if (block.tables.some((table) => table.per_channel)) cards.push(card("Each channel", ...(await channelTable(view))));
+    .map((table) =>
+      card(
+        `${table.number} ${table.title}`,
+        ...metricTable(
+          view,
+          table.columns,
+          metrics.filter((metric) => metric.table === table.number),
+        ),
+      ),
+    );
+  if (block.tables.some((table) => table.per_channel))
+    cards.push(card("Each channel", ...(await channelTable(view))));
   return cards;
 }
 
@@ -62,10 +83,19 @@ export function metricTable(view, columns, metrics) {
   /** @type {(metric: Metric, column: string) => Node | string} */
   const cell = (metric, column) => {
     if (!(column in metric.values)) return "";
-    return column === OF_PEAK ? bar(metric.values[column], metricFigure(view, metric, column, percent)) : metricFigure(view, metric, column);
+    return column === OF_PEAK
+      ? bar(metric.values[column], metricFigure(view, metric, column, percent))
+      : metricFigure(view, metric, column);
   };
-  const rows = metrics.map((metric) => [metric.name, el("span", { class: "wl-note" }, metric.unit), ...columns.map((column) => cell(metric, column))]);
-  return [plainTable(["Metric", "Unit", ...columns], rows, (column) => column > 1), metricFootnotes(metrics)];
+  const rows = metrics.map((metric) => [
+    metric.name,
+    el("span", { class: "wl-note" }, metric.unit),
+    ...columns.map((column) => cell(metric, column)),
+  ]);
+  return [
+    plainTable(["Metric", "Unit", ...columns], rows, (column) => column > 1),
+    metricFootnotes(metrics),
+  ];
 }
 
 /**
@@ -76,22 +106,48 @@ export function metricTable(view, columns, metrics) {
  */
 async function longTable(view, { number, tables: [table] }, partRows) {
   /** @type {(row: number) => Promise<Metric>} */
-  const metricAt = async (row) => (await view.ask("metrics", [["block", number], ["part", String(Math.floor(row / partRows))]]))[row % partRows];
+  const metricAt = async (row) =>
+    (
+      await view.ask("metrics", [
+        ["block", number],
+        ["part", String(Math.floor(row / partRows))],
+      ])
+    )[row % partRows];
   /** @type {(row: number, show: (metric: Metric) => Node | string) => Node} */
   const later = (row, show) => {
     const waiting = el("span", { class: "muted" }, "…");
-    metricAt(row).then((metric) => waiting.replaceWith(show(metric)), (error) => waiting.replaceWith(error.message));
+    metricAt(row).then(
+      (metric) => waiting.replaceWith(show(metric)),
+      (error) => waiting.replaceWith(error.message),
+    );
     return waiting;
   };
   const { unit } = await metricAt(0);
   /** @type {import("gfxprof/table.js").Column<number>[]} */
-  const values = table.columns.map((label) => ({ label, numeric: true, width: "22ch", format: (_, row) => later(row, (metric) => metricFigure(view, metric, label)) }));
-  const columns = [{ label: "Counter", value: (/** @type {number} */ row) => table.metrics[row].name }, ...values];
-  return card(`${table.number} ${table.title} (${unit})`, dataTable({ columns, rows: [...table.metrics.keys()], searchable: true, height: 20 }));
+  const values = table.columns.map((label) => ({
+    label,
+    numeric: true,
+    width: "22ch",
+    format: (_, row) => later(row, (metric) => metricFigure(view, metric, label)),
+  }));
+  const columns = [
+    { label: "Counter", value: (/** @type {number} */ row) => table.metrics[row].name },
+    ...values,
+  ];
+  return card(
+    `${table.number} ${table.title} (${unit})`,
+    dataTable({ columns, rows: [...table.metrics.keys()], searchable: true, height: 20 }),
+  );
 }
 
 /** @param {View} view */
 function system({ workload }) {
   const passes = workload.passes.map(({ name, launches }) => [name, number(launches)]);
-  return [card(SYSTEM.title, plainTable([], workload.system)), card("Passes", plainTable(["Pass", "Launches"], passes, (column) => column === 1))];
+  return [
+    card(SYSTEM.title, plainTable([], workload.system)),
+    card(
+      "Passes",
+      plainTable(["Pass", "Launches"], passes, (column) => column === 1),
+    ),
+  ];
 }

@@ -26,39 +26,79 @@ export async function comparison(view) {
   const baseline = await View.open(view.context, view.runs, scopeIn(state, BASELINE));
   const block = chosenBlock(view)?.number ?? "";
   const copy = () => state.set(settingsFor(view.scope, BASELINE));
-  const controls = filterBar(view.context, view.runs, BASELINE, button("Use the selection", copy, { name: "set-baseline" }));
+  const controls = filterBar(
+    view.context,
+    view.runs,
+    BASELINE,
+    button("Use the selection", copy, { name: "set-baseline" }),
+  );
   controls.update(baseline);
   const chooser = view.context.saved ? [] : [card("Baseline", controls.element)];
-  const picker = menu("block", options(workload.blocks.map((each) => [each.number, `${shownNumber(each)} ${each.title}`])), block, (value) => state.set({ block: value }));
+  const picker = menu(
+    "block",
+    options(workload.blocks.map((each) => [each.number, `${shownNumber(each)} ${each.title}`])),
+    block,
+    (value) => state.set({ block: value }),
+  );
 
   /** @type {Pairs} */
   const sides = baseline.scope.map(([key, value]) => [BASELINE + key, value]);
   /** @type {[Selection, {table: Declared, pairings: Pairing[]}]} */
   let answers;
   try {
-    answers = await Promise.all([baseline.ask("selection"), view.ask("comparison", [...sides, ["block", block]])]);
+    answers = await Promise.all([
+      baseline.ask("selection"),
+      view.ask("comparison", [...sides, ["block", block]]),
+    ]);
   } catch (error) {
-    if (error instanceof NotSaved) return [card("Comparison", el("div", { class: "toolbar" }, field("Block", picker)), empty("For this selection, the saved page compares only the first block."))];
+    if (error instanceof NotSaved)
+      return [
+        card(
+          "Comparison",
+          el("div", { class: "toolbar" }, field("Block", picker)),
+          empty("For this selection, the saved page compares only the first block."),
+        ),
+      ];
     if (!(error instanceof Refused)) throw error;
     controls.blame(error);
-    return [...chooser, empty(error.field ? "The baseline selects no dispatch." : `The baseline: ${error.message}`)];
+    return [
+      ...chooser,
+      empty(error.field ? "The baseline selects no dispatch." : `The baseline: ${error.message}`),
+    ];
   }
 
   const [{ dispatches, ranks, rank, words, notices }, compared] = answers;
-  const filters = [ranks !== null && `${counted(ranks, "rank")} together`, rank !== null && `rank ${rank}`, words].filter(Boolean).join("; ");
+  const filters = [
+    ranks !== null && `${counted(ranks, "rank")} together`,
+    rank !== null && `rank ${rank}`,
+    words,
+  ]
+    .filter(Boolean)
+    .join("; ");
   const against =
     String(baseline.scope) === String(view.scope)
       ? "The baseline is the selection itself. Change either to see differences."
       : `Against ${counted(dispatches, "dispatch", "dispatches")} of ${baseline.run.title}${filters && ` (${filters})`}.`;
-  const readings = compared.pairings.flatMap((row) => row.runs.map((side) => ({ name: row.quantity, value: side.value, reason: side.missing, cautions: side.cautions })));
+  const readings = compared.pairings.flatMap((row) =>
+    row.runs.map((side) => ({
+      name: row.quantity,
+      value: side.value,
+      reason: side.missing,
+      cautions: side.cautions,
+    })),
+  );
   return [
     ...chooser,
     card(
       "Comparison",
       el("div", { class: "toolbar" }, field("Block", picker), note(against)),
       table([baseline, view], compared.table, compared.pairings),
-      note("Beyond spread says whether a difference exceeds the standard deviation between launches. It is unknown when a side has one launch."),
-      ...(baseline.run === view.run ? [] : notices.map(({ message }) => note(`Baseline: ${message}`))),
+      note(
+        "Beyond spread says whether a difference exceeds the standard deviation between launches. It is unknown when a side has one launch.",
+      ),
+      ...(baseline.run === view.run
+        ? []
+        : notices.map(({ message }) => note(`Baseline: ${message}`))),
       footnotes(readings),
     ),
   ];
@@ -76,7 +116,11 @@ function table(views, declared, pairings) {
     draw: ({ pairing: { id, channel, runs } }, show) => {
       const metric = channel === null ? id : id.slice(0, id.lastIndexOf("."));
       const { value, missing: reason, cautions } = runs[run];
-      const made = figure({ value, reason, cautions }, () => explain(views[run], [metric], channel), show);
+      const made = figure(
+        { value, reason, cautions },
+        () => explain(views[run], [metric], channel),
+        show,
+      );
       Object.assign(made.dataset, { metric: id, run: String(run) });
       return made;
     },
@@ -86,7 +130,11 @@ function table(views, declared, pairings) {
     width: "19ch",
     draw: (row, show) => {
       const reason = row.pairing.runs[0].missing ?? row.pairing.runs[1].missing ?? row.notes[key];
-      return figure({ value: row[key], reason }, null, (value) => (value > 0 ? "+" : "") + show(value));
+      return figure(
+        { value: row[key], reason },
+        null,
+        (value) => (value > 0 ? "+" : "") + show(value),
+      );
     },
   });
   return dataTable({

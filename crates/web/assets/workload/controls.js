@@ -24,7 +24,11 @@ export function options(choices) {
  * @param {(value: string | null) => void} onPick
  */
 export function menu(name, entries, value, onPick) {
-  const select = el("select", { name, onchange: (event) => onPick(event.target.value || null) }, entries);
+  const select = el(
+    "select",
+    { name, onchange: (event) => onPick(event.target.value || null) },
+    entries,
+  );
   select.value = value ?? "";
   return select;
 }
@@ -51,7 +55,8 @@ export function note(...children) {
  */
 export function plainTable(titles, rows, isNumeric = () => false) {
   /** @type {(tag: "th" | "td") => (content: Node | string, column: number) => HTMLElement} */
-  const cell = (tag) => (content, column) => el(tag, { class: isNumeric(column) ? "num" : "" }, content);
+  const cell = (tag) => (content, column) =>
+    el(tag, { class: isNumeric(column) ? "num" : "" }, content);
   const head = titles.length > 0 ? [el("thead", {}, el("tr", {}, ...titles.map(cell("th"))))] : [];
   const body = el("tbody", {}, ...rows.map((row) => el("tr", {}, ...row.map(cell("td")))));
   return el("div", { class: "wl-scroll" }, el("table", { class: "wl-table" }, ...head, body));
@@ -64,7 +69,11 @@ export function plainTable(titles, rows, isNumeric = () => false) {
 export function kernelColumns({ workload: { kernels } }) {
   return [
     { label: "#", key: "rank", width: "7ch", format: String },
-    { label: "Kernel", value: ({ rank }) => kernels[rank].short, title: ({ rank }) => kernels[rank].full },
+    {
+      label: "Kernel",
+      value: ({ rank }) => kernels[rank].short,
+      title: ({ rank }) => kernels[rank].full,
+    },
   ];
 }
 

@@ -41,7 +41,9 @@ export function explain(view, ids, channel = null) {
     if (channel) which.push(["channel", String(channel)]);
     const answer = await view.ask("explain", which).catch((error) => {
       if (!(error instanceof NotSaved)) throw error;
-      const machine = view.run.unlike_gpus ? view : view.of(view.scope.filter(([key]) => key === "workload"));
+      const machine = view.run.unlike_gpus
+        ? view
+        : view.of(view.scope.filter(([key]) => key === "workload"));
       return machine.ask("definition", which.slice(0, 1));
     });
     const showSeries = () => {
@@ -87,9 +89,18 @@ function describe(metric, view, channel) {
     el("p", {}, metric.about),
     ...(metric.excess ? [el("p", {}, metric.excess)] : []),
     el("h3", {}, "Formula"),
-    plainTable([], formulas.map(([name, formula]) => [name, el("code", {}, formula)])),
+    plainTable(
+      [],
+      formulas.map(([name, formula]) => [name, el("code", {}, formula)]),
+    ),
   ];
-  const noInputs = note(...withCode(view.context.saved ? "This saved page does not hold the inputs for this selection; `gfxprof view` shows them." : "Choose one rank to see the inputs."));
+  const noInputs = note(
+    ...withCode(
+      view.context.saved
+        ? "This saved page does not hold the inputs for this selection; `gfxprof view` shows them."
+        : "Choose one rank to see the inputs.",
+    ),
+  );
   if (!row) return [...definition, noInputs];
 
   const columns = Object.keys(row.values);
@@ -105,7 +116,11 @@ function describe(metric, view, channel) {
     plainTable(columns, [columns.map((column) => figure(reading(row, column), null))], () => true),
     metricFootnotes([row]),
     ...(inputs.length > 0 || !view.run.ranks
-      ? [el("h3", {}, "Inputs"), plainTable(["Input", "Value", "Pass"], inputs, (column) => column === 1), note("Counters and durations are summed over the selection.")]
+      ? [
+          el("h3", {}, "Inputs"),
+          plainTable(["Input", "Value", "Pass"], inputs, (column) => column === 1),
+          note("Counters and durations are summed over the selection."),
+        ]
       : [noInputs]),
   ];
 }

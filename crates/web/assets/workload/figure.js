@@ -15,7 +15,11 @@ export const OF_PEAK = "Pct of Peak";
  * @returns {Reading}
  */
 export function reading(metric, column = metric.column) {
-  return { value: metric.values[column], reason: metric.reasons[column], cautions: [metric.column, OF_PEAK].includes(column) ? metric.cautions : [] };
+  return {
+    value: metric.values[column],
+    reason: metric.reasons[column],
+    cautions: [metric.column, OF_PEAK].includes(column) ? metric.cautions : [],
+  };
 }
 
 /**
@@ -24,9 +28,21 @@ export function reading(metric, column = metric.column) {
  * @param {(value: number) => string} format
  */
 export function figure({ value, reason, cautions = [] }, onExplain, format = number) {
-  const title = value === null ? (reason ?? "") : [String(value), ...cautions.map(({ meaning }) => meaning)].join("\n");
-  const attributes = { class: value === null ? "wl-figure wl-absent" : "wl-figure", title, "data-value": String(value) };
-  const content = el("span", {}, value === null ? ABSENT : format(value), el("sup", {}, cautions.map(({ symbol }) => symbol).join("")));
+  const title =
+    value === null
+      ? (reason ?? "")
+      : [String(value), ...cautions.map(({ meaning }) => meaning)].join("\n");
+  const attributes = {
+    class: value === null ? "wl-figure wl-absent" : "wl-figure",
+    title,
+    "data-value": String(value),
+  };
+  const content = el(
+    "span",
+    {},
+    value === null ? ABSENT : format(value),
+    el("sup", {}, cautions.map(({ symbol }) => symbol).join("")),
+  );
   if (!onExplain) return el("span", attributes, content);
   const made = button(content, onExplain, attributes);
   // In a table, the row around it has an action of its own.
@@ -40,9 +56,16 @@ export function figure({ value, reason, cautions = [] }, onExplain, format = num
  * @param {Node} label
  */
 export function bar(percent, label) {
-  const fill = el("span", { class: percent !== null && percent > 100 ? "wl-fill wl-over" : "wl-fill" });
+  const fill = el("span", {
+    class: percent !== null && percent > 100 ? "wl-fill wl-over" : "wl-fill",
+  });
   fill.style.width = `${Math.min(Math.max(percent ?? 0, 0), 100)}%`;
-  return el("span", { class: "wl-bar" }, el("span", { class: percent === null ? "wl-track wl-absent" : "wl-track" }, fill), label);
+  return el(
+    "span",
+    { class: "wl-bar" },
+    el("span", { class: percent === null ? "wl-track wl-absent" : "wl-track" }, fill),
+    label,
+  );
 }
 
 /**
@@ -50,18 +73,46 @@ export function bar(percent, label) {
  * @param {(Reading & {name: string})[]} readings
  */
 export function footnotes(readings) {
-  const cautions = new Set(readings.flatMap(({ cautions = [] }) => cautions.map(({ symbol, meaning }) => `${symbol} ${meaning}`)));
+  const cautions = new Set(
+    readings.flatMap(({ cautions = [] }) =>
+      cautions.map(({ symbol, meaning }) => `${symbol} ${meaning}`),
+    ),
+  );
   /** @type {Map<string, Set<string>>} */
   const absent = new Map();
   for (const { name, value, reason } of readings) {
     if (value === null && reason) absent.set(reason, (absent.get(reason) ?? new Set()).add(name));
   }
-  const reasons = [...absent].map(([reason, names]) => note(`N/A · ${[...names].join(", ")}: `, ...withCode(reason)));
-  const folded = reasons.length > 3 ? [el("details", {}, el("summary", { class: "wl-note" }, "Why some values read N/A"), ...reasons)] : reasons;
-  return el("div", { class: "wl-footnotes" }, ...[...cautions].map((text) => note(text)), ...folded);
+  const reasons = [...absent].map(([reason, names]) =>
+    note(`N/A · ${[...names].join(", ")}: `, ...withCode(reason)),
+  );
+  const folded =
+    reasons.length > 3
+      ? [
+          el(
+            "details",
+            {},
+            el("summary", { class: "wl-note" }, "Why some values read N/A"),
+            ...reasons,
+          ),
+        ]
+      : reasons;
+  return el(
+    "div",
+    { class: "wl-footnotes" },
+    ...[...cautions].map((text) => note(text)),
+    ...folded,
+  );
 }
 
 /** @param {Metric[]} metrics */
 export function metricFootnotes(metrics) {
-  return footnotes(metrics.flatMap((metric) => Object.keys(metric.values).map((column) => ({ name: metric.name, ...reading(metric, column) }))));
+  return footnotes(
+    metrics.flatMap((metric) =>
+      Object.keys(metric.values).map((column) => ({
+        name: metric.name,
+        ...reading(metric, column),
+      })),
+    ),
+  );
 }

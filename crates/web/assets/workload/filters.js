@@ -18,7 +18,10 @@ const EITHER = " or ";
 const RANGES = "Ids and ranges: 7, 3-9, 3:9, >=21, <5";
 /** @type {Record<string, [label: string, help: string]>} */
 const TYPED = {
-  kernel: ["Name or number", "Kernels' numbers, a name, part of one, a glob or a regular expression"],
+  kernel: [
+    "Name or number",
+    "Kernels' numbers, a name, part of one, a glob or a regular expression",
+  ],
   dispatch: ["Dispatch", RANGES],
   iteration: ["Iteration", `Each kernel's own launches, from 1. ${RANGES}`],
   gpu: ["GPU", RANGES],
@@ -33,23 +36,49 @@ const TYPED = {
  */
 export function filterBar({ state, saved }, runs, prefix, ...extras) {
   /** @param {string | null} index A saved page holds nothing beyond the command line's filters. */
-  const widest = (index = state.get(`${prefix}workload`)) => settingsFor(saved ? runs[Number(index)].filters : [], prefix, FILTERS);
-  const names = runs.map(({ title }, index) => /** @type {Choice} */ ([index ? String(index) : "", `${index + 1}. ${title}`]));
+  const widest = (index = state.get(`${prefix}workload`)) =>
+    settingsFor(saved ? runs[Number(index)].filters : [], prefix, FILTERS);
+  const names = runs.map(
+    ({ title }, index) =>
+      /** @type {Choice} */ ([index ? String(index) : "", `${index + 1}. ${title}`]),
+  );
   // Numbers and ids mean something else in another workload.
-  const workloadMenu = menu(`${prefix}workload`, options(names), null, (index) => state.set({ ...widest(index), [`${prefix}workload`]: index }));
+  const workloadMenu = menu(`${prefix}workload`, options(names), null, (index) =>
+    state.set({ ...widest(index), [`${prefix}workload`]: index }),
+  );
   const kernelKey = `${prefix}kernel`;
   const kernelMenu = menu(`${prefix}kernels`, [], null, (value) =>
-    state.set(saved ? { ...widest(), ...(value && { kernel: value }) } : { [kernelKey]: value?.split(EITHER) }),
+    state.set(
+      saved
+        ? { ...widest(), ...(value && { kernel: value }) }
+        : { [kernelKey]: value?.split(EITHER) },
+    ),
   );
   const typed = FILTERS.map((key) => {
     const [[label, title], name] = [TYPED[key], prefix + key];
     const onchange = () => state.set({ [name]: input.value.trim().split(EITHER) });
     /** @type {HTMLInputElement} */
-    const input = el("input", { name, title, disabled: saved, autocomplete: "off", spellcheck: "false", "aria-describedby": `${name}-problem`, onchange });
+    const input = el("input", {
+      name,
+      title,
+      disabled: saved,
+      autocomplete: "off",
+      spellcheck: "false",
+      "aria-describedby": `${name}-problem`,
+      onchange,
+    });
     const problem = el("span", { id: `${name}-problem`, class: "wl-problem", role: "alert" });
-    return { key, name, input, problem, element: el("div", { class: `wl-typed wl-${key}` }, field(label, input), problem) };
+    return {
+      key,
+      name,
+      input,
+      problem,
+      element: el("div", { class: `wl-typed wl-${key}` }, field(label, input), problem),
+    };
   });
-  const clear = button(saved ? "Reset" : "Clear", () => state.set(widest()), { name: `${prefix}clear` });
+  const clear = button(saved ? "Reset" : "Clear", () => state.set(widest()), {
+    name: `${prefix}clear`,
+  });
   const element = el(
     "div",
     { class: "wl-filters", role: "group", "aria-label": prefix ? "Baseline" : "Selection" },
@@ -80,7 +109,9 @@ export function filterBar({ state, saved }, runs, prefix, ...extras) {
       const choices = kernelChoices(view, current);
       kernelMenu.replaceChildren(...options(choices));
       kernelMenu.value = choices.some(([value]) => value === current) ? current : "";
-      clear.disabled = Object.entries(widest()).every(([name, values]) => String(state.all(name)) === String(values));
+      clear.disabled = Object.entries(widest()).every(
+        ([name, values]) => String(state.all(name)) === String(values),
+      );
     },
     /** @param {unknown} error */
     blame(error) {
@@ -99,9 +130,14 @@ export function filterBar({ state, saved }, runs, prefix, ...extras) {
  */
 function kernelChoices({ workload: { kernels }, run: { saved_parts: parts, filters } }, current) {
   const all = Object.keys(kernels).map(Number);
-  const listed = parts?.kernels ?? all.filter((rank) => rank < LISTED_KERNELS || String(rank) === current);
+  const listed =
+    parts?.kernels ?? all.filter((rank) => rank < LISTED_KERNELS || String(rank) === current);
   /** @type {Choice[]} */
   const choices = listed.map((rank) => [String(rank), `${rank} · ${kernels[rank].short}`]);
-  if (!parts && current && !listed.map(String).includes(current)) choices.unshift([current, `Matching ${current}`]);
-  return [["", `${parts && filters.length > 0 ? "Selected" : "All"} kernels (${number(all.length)})`], ...choices];
+  if (!parts && current && !listed.map(String).includes(current))
+    choices.unshift([current, `Matching ${current}`]);
+  return [
+    ["", `${parts && filters.length > 0 ? "Selected" : "All"} kernels (${number(all.length)})`],
+    ...choices,
+  ];
 }

@@ -30,8 +30,14 @@ const TABS = [
   { id: "compare", label: "Compare", draw: comparison },
 ];
 /** @type {import("gfxprof/workload/controls.js").Choice[]} */
-const UNITS = [["", "Per kernel"], ["per_wave", "Per wave"], ["per_cycle", "Per cycle"], ["per_second", "Per second"]];
-const SAVED = "This saved page holds the selection that it was made with, and each of its top kernels. Other filters, normalizations and baselines need `gfxprof view`.";
+const UNITS = [
+  ["", "Per kernel"],
+  ["per_wave", "Per wave"],
+  ["per_cycle", "Per cycle"],
+  ["per_second", "Per second"],
+];
+const SAVED =
+  "This saved page holds the selection that it was made with, and each of its top kernels. Other filters, normalizations and baselines need `gfxprof view`.";
 
 /**
  * @param {HTMLElement} root
@@ -46,10 +52,20 @@ export async function mount(root, context) {
   unit.disabled = context.saved;
   const filters = filterBar(context, runs, "", field("Normalization", unit));
   const summary = el("div", { class: "wl-note wl-summary", role: "status" });
-  const doubts = el("div", { class: "wl-notices" });
+  const noticeList = el("div", { class: "wl-notices" });
   const panel = el("div", { class: "stack", role: "tabpanel" });
   const strip = tabs(pages, null, (tab) => state.set({ tab }));
-  root.append(el("div", { class: "stack" }, filters.element, context.saved && note(...withCode(SAVED)), el("div", { class: "wl-strip" }, strip, summary), doubts, panel));
+  root.append(
+    el(
+      "div",
+      { class: "stack" },
+      filters.element,
+      context.saved && note(...withCode(SAVED)),
+      el("div", { class: "wl-strip" }, strip, summary),
+      noticeList,
+      panel,
+    ),
+  );
 
   let newest = 0;
   const draw = async () => {
@@ -65,16 +81,22 @@ export async function mount(root, context) {
       filters.update(view);
       const [selection, drawn] = await Promise.allSettled([view.ask("selection"), tab.draw(view)]);
       if (turn !== newest) return;
-      const [selected, refusal] = selection.status === "fulfilled" ? [selection.value, null] : [null, selection.reason];
+      const [selected, refusal] =
+        selection.status === "fulfilled" ? [selection.value, null] : [null, selection.reason];
       filters.blame(refusal);
       summary.replaceChildren(...describe(view, selected));
-      doubts.replaceChildren(...notices(selected?.notices ?? []));
-      content = refusal ? [failure(refusal)] : drawn.status === "fulfilled" ? drawn.value : [failure(drawn.reason)];
+      noticeList.replaceChildren(...notices(selected?.notices ?? []));
+      content = refusal
+        ? [failure(refusal)]
+        : drawn.status === "fulfilled"
+          ? drawn.value
+          : [failure(drawn.reason)];
     } catch (error) {
       if (turn !== newest) return;
       content = [failure(error)];
     }
-    const focused = panel.contains(document.activeElement) && document.activeElement?.getAttribute("name");
+    const focused =
+      panel.contains(document.activeElement) && document.activeElement?.getAttribute("name");
     panel.replaceChildren(...content);
     if (focused) document.getElementsByName(focused)[0]?.focus();
   };
@@ -85,7 +107,10 @@ export async function mount(root, context) {
 /** @param {unknown} error */
 function failure(error) {
   if (error instanceof NotSaved) return empty(withCode(error.message));
-  if (error instanceof Refused) return empty(error.field ? "No dispatch is selected. Change or clear the filters." : error.message);
+  if (error instanceof Refused)
+    return empty(
+      error.field ? "No dispatch is selected. Change or clear the filters." : error.message,
+    );
   console.error(error);
   return problem(error);
 }
@@ -100,5 +125,12 @@ function describe({ workload: { machine, passes }, run }, selection) {
   const count = `${dispatches < all ? `${number(dispatches)} of ` : ""}${counted(all, "dispatch", "dispatches")}`;
   const facts = [machine, count, counted(passes.length, "pass", "passes")].join(" · ");
   if (!run.ranks) return [facts];
-  return [el("span", { class: "badge accent" }, ranks === null ? `Only rank ${rank}` : `${counted(ranks, "rank")} together`), facts];
+  return [
+    el(
+      "span",
+      { class: "badge accent" },
+      ranks === null ? `Only rank ${rank}` : `${counted(ranks, "rank")} together`,
+    ),
+    facts,
+  ];
 }

@@ -15,16 +15,43 @@ import { OF_PEAK, bar, figure, metricFootnotes } from "gfxprof/workload/figure.j
 
 const VERDICTS = 3;
 const NO_FINDINGS = "No findings. A rule stays silent when its counters were not collected.";
-const KINDS = /** @type {const} */ ([["compute", "Compute"], ["memory", "Memory"], ["lds", "LDS"]]);
+const KINDS = /** @type {const} */ ([
+  ["compute", "Compute"],
+  ["memory", "Memory"],
+  ["lds", "LDS"],
+]);
 
 /** @param {View} view */
 export async function overview(view) {
-  const { kernels, kernel_count, findings, finding_count: count, speed_of_light: metrics } = await view.ask("overview");
-  const verdicts = declaredRows({ ...kernels, rows: kernels.rows.slice(0, VERDICTS) }).map((/** @type {Kernel} */ kernel) => verdict(view, kernel));
-  const advice = findings.length > 0 ? findingList(findings, ({ rank }) => view.selectKernel(Number(rank))) : empty(NO_FINDINGS);
+  const {
+    kernels,
+    kernel_count,
+    findings,
+    finding_count: count,
+    speed_of_light: metrics,
+  } = await view.ask("overview");
+  const verdicts = declaredRows({ ...kernels, rows: kernels.rows.slice(0, VERDICTS) }).map(
+    (/** @type {Kernel} */ kernel) => verdict(view, kernel),
+  );
+  const advice =
+    findings.length > 0
+      ? findingList(findings, ({ rank }) => view.selectKernel(Number(rank)))
+      : empty(NO_FINDINGS);
   return [
     el("div", { class: "wl-verdicts" }, ...verdicts),
-    el("div", { class: "grid" }, card("Findings, by the most they could save", advice, count > findings.length && note(`These are the first ${findings.length} of ${number(count)}. Select a kernel for its own.`)), metrics.length > 0 && speedOfLight(view, metrics)),
+    el(
+      "div",
+      { class: "grid" },
+      card(
+        "Findings, by the most they could save",
+        advice,
+        count > findings.length &&
+          note(
+            `These are the first ${findings.length} of ${number(count)}. Select a kernel for its own.`,
+          ),
+      ),
+      metrics.length > 0 && speedOfLight(view, metrics),
+    ),
     kernelCard(view, kernels, kernel_count),
   ];
 }
@@ -41,7 +68,14 @@ function limiter({ limiter, limiter_reason }) {
  */
 function gauge(view, kernel, kind) {
   const { percent: value, metrics, missing } = kernel.busiest[kind];
-  return bar(value, figure({ value, reason: missing }, metrics ? () => explain(view.ofKernel(kernel.rank), metrics) : null, percent));
+  return bar(
+    value,
+    figure(
+      { value, reason: missing },
+      metrics ? () => explain(view.ofKernel(kernel.rank), metrics) : null,
+      percent,
+    ),
+  );
 }
 
 /**
@@ -50,10 +84,16 @@ function gauge(view, kernel, kind) {
  */
 function verdict(view, kernel) {
   const { short, full } = view.workload.kernels[kernel.rank];
-  const name = button(`${kernel.rank} · ${short}`, () => view.selectKernel(kernel.rank), { class: "link clip", title: full });
+  const name = button(`${kernel.rank} · ${short}`, () => view.selectKernel(kernel.rank), {
+    class: "link clip",
+    title: full,
+  });
   const gauges = KINDS.flatMap(([kind, label]) => {
     const { unit = label } = kernel.busiest[kind];
-    return [el("span", {}, unit === label ? label : `${label} (${unit})`), gauge(view, kernel, kind)];
+    return [
+      el("span", {}, unit === label ? label : `${label} (${unit})`),
+      gauge(view, kernel, kind),
+    ];
   });
   const share = kernel.percent === null ? "" : `, ${percent(kernel.percent)} of the selection`;
   return el(
@@ -74,9 +114,16 @@ function verdict(view, kernel) {
  */
 function kernelCard(view, kernels, count) {
   if (kernels.rows.length === count) return card("Kernels", kernelTable(view, kernels));
-  const showAll = async () => made.replaceWith(await view.ask("kernels").then((all) => kernelCard(view, all, count), problem));
+  const showAll = async () =>
+    made.replaceWith(
+      await view.ask("kernels").then((all) => kernelCard(view, all, count), problem),
+    );
   const more = button(`Show all ${number(count)}`, showAll, { class: "link" });
-  const made = card(`The ${kernels.rows.length} kernels with the most time`, note("Sorting and searching cover only these. ", more), kernelTable(view, kernels));
+  const made = card(
+    `The ${kernels.rows.length} kernels with the most time`,
+    note("Sorting and searching cover only these. ", more),
+    kernelTable(view, kernels),
+  );
   return made;
 }
 
@@ -102,7 +149,8 @@ function kernelTable(view, kernels) {
     mean_ns: timed("mean_ns"),
     limiter: { width: "10ch", draw: limiter },
   };
-  for (const [kind] of KINDS) looks[`${kind}_percent`] = { width: "14ch", draw: (kernel) => gauge(view, kernel, kind) };
+  for (const [kind] of KINDS)
+    looks[`${kind}_percent`] = { width: "14ch", draw: (kernel) => gauge(view, kernel, kind) };
   return dataTable({
     columns: dressed(kernels, looks),
     rows: declaredRows(kernels),
@@ -118,7 +166,18 @@ function kernelTable(view, kernels) {
 function speedOfLight(view, metrics) {
   const bounded = metrics.filter((metric) => OF_PEAK in metric.values);
   const rows = bounded.map((metric) =>
-    el("div", { title: `${metric.name}: ${number(metric.values[metric.column])} of ${number(metric.values.Peak)} ${metric.unit}` }, el("span", { class: "clip" }, metric.name), bar(metric.values[OF_PEAK], metricFigure(view, metric, OF_PEAK, percent))),
+    el(
+      "div",
+      {
+        title: `${metric.name}: ${number(metric.values[metric.column])} of ${number(metric.values.Peak)} ${metric.unit}`,
+      },
+      el("span", { class: "clip" }, metric.name),
+      bar(metric.values[OF_PEAK], metricFigure(view, metric, OF_PEAK, percent)),
+    ),
   );
-  return card("Speed of light, in percent of peak", el("div", { class: "wl-light" }, ...rows), metricFootnotes(bounded));
+  return card(
+    "Speed of light, in percent of peak",
+    el("div", { class: "wl-light" }, ...rows),
+    metricFootnotes(bounded),
+  );
 }

@@ -23,11 +23,18 @@ export async function ranks(view) {
   /** @param {number} rank */
   const canOpen = (rank) => !run.saved_parts || rank === run.saved_parts.rank;
   /** @param {number} rank */
-  const open = (rank) => canOpen(rank) && state.set({ ...(run.saved_parts && settingsFor(run.filters, "", FILTERS)), rank, tab: "overview" });
+  const open = (rank) =>
+    canOpen(rank) &&
+    state.set({
+      ...(run.saved_parts && settingsFor(run.filters, "", FILTERS)),
+      rank,
+      tab: "overview",
+    });
   /** @param {number} rank @param {string} label */
   const link = (rank, label) => canOpen(rank) && button(label, () => open(rank), { class: "link" });
   const about = [
-    spread && `Kernel time, without collectives, runs from ${duration(spread.min)} to ${duration(spread.max)}; the median is ${duration(spread.median)}.`,
+    spread &&
+      `Kernel time, without collectives, runs from ${duration(spread.min)} to ${duration(spread.max)}; the median is ${duration(spread.median)}.`,
     stragglers.length === 0 && "No rank stands out as slow.",
     !run.saved_parts && "Click a rank to see it alone in the other tabs.",
   ];
@@ -35,9 +42,12 @@ export async function ranks(view) {
     rank: { draw: ({ rank }) => link(rank, String(rank)) || rank },
     work_ns: {
       width: "40ch",
-      draw: ({ work_ns: ns }, show) => bar(ns === null || !spread ? null : (100 * ns) / spread.max, el("span", {}, show(ns))),
+      draw: ({ work_ns: ns }, show) =>
+        bar(ns === null || !spread ? null : (100 * ns) / spread.max, el("span", {}, show(ns))),
     },
-    straggler: { draw: ({ straggler }) => straggler && el("span", { class: "badge bad" }, "straggler") },
+    straggler: {
+      draw: ({ straggler }) => straggler && el("span", { class: "badge bad" }, "straggler"),
+    },
   });
   const table = dataTable({
     columns,
@@ -48,8 +58,14 @@ export async function ranks(view) {
     height: ROWS_SHOWN,
   });
   return [
-    card(`${counted(ranks.rows.length, "rank")}, the slowest first`, note(about.filter(Boolean).join(" ")), table),
-    ...stragglers.filter((slow) => slow.contrast.rows.length > 0).map((slow) => contrast(slow, link(slow.rank, `Open rank ${slow.rank}`))),
+    card(
+      `${counted(ranks.rows.length, "rank")}, the slowest first`,
+      note(about.filter(Boolean).join(" ")),
+      table,
+    ),
+    ...stragglers
+      .filter((slow) => slow.contrast.rows.length > 0)
+      .map((slow) => contrast(slow, link(slow.rank, `Open rank ${slow.rank}`))),
   ];
 }
 
@@ -58,8 +74,16 @@ export async function ranks(view) {
  * @param {Node | false} link
  */
 function contrast(slow, link) {
-  const columns = dressed(slow.contrast, { unit: { width: "24ch" }, value: { width: "20ch" }, peer_value: { width: "20ch" } });
+  const columns = dressed(slow.contrast, {
+    unit: { width: "24ch" },
+    value: { width: "20ch" },
+    peer_value: { width: "20ch" },
+  });
   const rows = declaredRows(slow.contrast);
   const about = `It takes ${duration(slow.excess_ns)} longer than the median rank. Peers are the median of ranks ${slow.peers.join(", ")}. `;
-  return card(`What sets rank ${slow.rank}${slow.host ? ` on ${slow.host}` : ""} apart`, note(about, link || ""), dataTable({ columns, rows }));
+  return card(
+    `What sets rank ${slow.rank}${slow.host ? ` on ${slow.host}` : ""} apart`,
+    note(about, link || ""),
+    dataTable({ columns, rows }),
+  );
 }

@@ -10,7 +10,15 @@ export const FILTERS = ["kernel", "dispatch", "iteration", "gpu", "rank"];
 const SCOPE = ["workload", ...FILTERS];
 export const BASELINE = "base.";
 
-const WITHOUT_UNIT = ["about", "ranks", "selection", "overview", "kernels", "roofline", "definition"];
+const WITHOUT_UNIT = [
+  "about",
+  "ranks",
+  "selection",
+  "overview",
+  "kernels",
+  "roofline",
+  "definition",
+];
 const REMEMBERED_ANSWERS = 64;
 
 /** @type {Map<string, Promise<any>>} The latest last. */
@@ -22,7 +30,9 @@ const answers = new Map();
  * @returns {Pairs} The workload and filters under `prefix`, without it.
  */
 export function scopeIn(state, prefix) {
-  return SCOPE.flatMap((key) => state.all(prefix + key).map((value) => /** @type {[string, string]} */ ([key, value])));
+  return SCOPE.flatMap((key) =>
+    state.all(prefix + key).map((value) => /** @type {[string, string]} */ ([key, value])),
+  );
 }
 
 /**
@@ -31,7 +41,9 @@ export function scopeIn(state, prefix) {
  * @param {string} prefix
  */
 export function settingsFor(scope, prefix, keys = SCOPE) {
-  return Object.fromEntries(keys.map((key) => [prefix + key, new URLSearchParams(scope).getAll(key)]));
+  return Object.fromEntries(
+    keys.map((key) => [prefix + key, new URLSearchParams(scope).getAll(key)]),
+  );
 }
 
 /**
@@ -41,10 +53,20 @@ export function settingsFor(scope, prefix, keys = SCOPE) {
  */
 function remembered(context, route, pairs) {
   const key = `${route}?${new URLSearchParams(pairs)}`;
-  const answer = answers.get(key) ?? context.get(route, settingsFor(pairs, "", pairs.map(([name]) => name)));
+  const answer =
+    answers.get(key) ??
+    context.get(
+      route,
+      settingsFor(
+        pairs,
+        "",
+        pairs.map(([name]) => name),
+      ),
+    );
   answers.delete(key);
   answers.set(key, answer);
-  for (const oldest of answers.keys()) if (answers.size > REMEMBERED_ANSWERS) answers.delete(oldest);
+  for (const oldest of answers.keys())
+    if (answers.size > REMEMBERED_ANSWERS) answers.delete(oldest);
   answer.catch(() => answers.delete(key));
   return answer;
 }
@@ -65,9 +87,17 @@ export class View {
    */
   static async open(context, runs, scope) {
     /** @param {string[]} keys */
-    const about = (...keys) => remembered(context, "about", scope.filter(([key]) => keys.includes(key)));
+    const about = (...keys) =>
+      remembered(
+        context,
+        "about",
+        scope.filter(([key]) => keys.includes(key)),
+      );
     /** @param {string[]} keys A wrong rank or workload still needs its controls. */
-    const orElse = (...keys) => (/** @type {unknown} */ error) => (error instanceof Refused ? about(...keys) : Promise.reject(error));
+    const orElse =
+      (...keys) =>
+      (/** @type {unknown} */ error) =>
+        error instanceof Refused ? about(...keys) : Promise.reject(error);
     const first = runOf(runs, scope).unlike_gpus ? about(...SCOPE) : about("workload", "rank");
     return new View(context, runs, scope, await first.catch(orElse("workload")).catch(orElse()));
   }
@@ -94,7 +124,11 @@ export class View {
    */
   ask(route, more = []) {
     const unit = WITHOUT_UNIT.includes(route) ? null : this.state.get("unit");
-    return remembered(this.context, route, [...this.scope, ...(unit ? /** @type {Pairs} */ ([["unit", unit]]) : []), ...more]);
+    return remembered(this.context, route, [
+      ...this.scope,
+      ...(unit ? /** @type {Pairs} */ ([["unit", unit]]) : []),
+      ...more,
+    ]);
   }
 
   /** @param {Pairs} scope Of the same workload. */

@@ -38,13 +38,24 @@ impl<'a> Records<'a> {
 
 impl Serialize for Records<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let keys = || self.fields.iter().map(|field| field.key.as_str());
-        serializer.collect_seq(self.rows().map(|values| Record(keys().zip(values).collect())))
+        serializer.collect_seq(self.rows().map(|values| Object { fields: &self.fields, values }))
     }
 }
 
 impl Serialize for Record<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+/// A row of [`Records`], which needs no list of keys of its own.
+struct Object<'f, 'a> {
+    fields: &'f [Field],
+    values: Vec<Value<'a>>,
+}
+
+impl Serialize for Object<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.fields.iter().map(|field| &field.key).zip(&self.values))
     }
 }

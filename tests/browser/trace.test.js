@@ -351,12 +351,19 @@ test("a trace with no events shows empty states", async (t) => {
   }
 });
 
-// Folders of counters alone open as workloads.
-const RECORDINGS = ["rocpd", "rpd", "torch", "trace-csv", "trace-json"].flatMap((kind) =>
-  readdirSync(corpus(kind))
-    .filter((name) => !/counters|pmc/.test(name))
-    .map((name) => corpus(kind, name)),
-);
+/**
+ * Such a folder opens as a workload. rocprof's first version names its counters results.csv.
+ * @param {string} folder
+ */
+function holdsOnlyCounters(folder) {
+  const files = readdirSync(folder, { recursive: true });
+  const has = (/** @type {RegExp} */ pattern) => files.some((file) => pattern.test(file));
+  return has(/counter_collection\.csv$|^results\.csv$/) && !has(/_trace\.csv$/);
+}
+
+const RECORDINGS = ["rocpd", "rpd", "torch", "trace-csv", "trace-json"]
+  .flatMap((kind) => readdirSync(corpus(kind)).map((name) => corpus(kind, name)))
+  .filter((folder) => !holdsOnlyCounters(folder));
 
 for (const [index, trace] of [example("synthetic-trace"), ...RECORDINGS].entries()) {
   const name = path.basename(trace);

@@ -114,7 +114,7 @@ pub fn value(analysis: &Analysis, id: &str) -> Result<f64, Reason> {
     row(&analysis.metrics, id).main().clone()
 }
 
-pub fn notice<'a>(analysis: &'a Analysis, code: NoticeCode) -> &'a str {
+pub fn notice(analysis: &Analysis, code: NoticeCode) -> &str {
     &analysis
         .notices
         .iter()

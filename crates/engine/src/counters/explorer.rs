@@ -19,6 +19,9 @@ pub struct Explorer {
     data: Data,
 }
 
+/// An input with the filters that it was opened with.
+pub type ExploredRun = (Arc<Explorer>, Selection);
+
 enum Data {
     Workload(Arc<Workload>),
     Job(Box<Ranks>),
@@ -47,7 +50,7 @@ impl Explorer {
         blocks: &[String],
         normalization: Normalization,
         driver: &Driver,
-    ) -> Result<Option<Vec<(Arc<Self>, Selection)>>> {
+    ) -> Result<Option<Vec<ExploredRun>>> {
         let (mut explorers, mut runs) = (Vec::<Arc<Self>>::new(), Vec::new());
         for (place, selection) in inputs.runs {
             let input = &mut inputs.distinct[place];

@@ -16,7 +16,7 @@ mod scope;
 
 pub use driver::Driver;
 pub use explain::{ExplainedMetrics, explain};
-pub use explorer::Explorer;
+pub use explorer::{ExploredRun, Explorer};
 pub use gfxprof_counters::{
     Analysis, DataType, Error, Level, OpenOptions, Result, WorkloadInfo, load_panels, present,
 };

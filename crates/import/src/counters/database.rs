@@ -17,6 +17,9 @@ use crate::{Result, Trace};
 /// Names and values for [`Machine::from_fields`].
 pub type Fields = Vec<(String, String)>;
 
+/// Each GPU's number and fields.
+type Gpus = Vec<(u64, Fields)>;
+
 pub struct Databases {
     /// By the trace's units.
     files: Vec<CounterFile>,
@@ -54,7 +57,7 @@ impl Databases {
     }
 
     /// The number of the first dispatch's GPU, and each GPU of its process with the machine's fields.
-    pub fn gpus(&self) -> Result<Option<(u64, Vec<(u64, Fields)>)>> {
+    pub fn gpus(&self) -> Result<Option<(u64, Gpus)>> {
         let wants = Wants { dispatches: true, ..Wants::default() };
         let first = self
             .trace

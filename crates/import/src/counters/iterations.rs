@@ -18,10 +18,16 @@ pub(super) struct Iterations {
 impl Iterations {
     /// Takes the dispatches that one replay adds. Each replay has its own clock, so they count after all earlier ones.
     pub fn extend(&mut self, dispatches: &[Launch], shapes: &[Shape]) {
-        let series_of = |launch: &Launch| {
-            let next = self.series.len();
-            let key = (launch.process, shapes[launch.shape as usize].kernel);
-            *self.series.entry(key).or_insert(next) as u32
+        // By shape, its series in the process that launched it last. This spares most launches a lookup.
+        let mut by_shape = vec![None; shapes.len()];
+        let series_of = |launch: &Launch| match &mut by_shape[launch.shape as usize] {
+            Some((process, series)) if *process == launch.process => *series,
+            known => {
+                let (next, kernel) = (self.series.len(), shapes[launch.shape as usize].kernel);
+                let series = *self.series.entry((launch.process, kernel)).or_insert(next) as u32;
+                *known = Some((launch.process, series));
+                series
+            }
         };
         let series: Vec<u32> = dispatches.iter().map(series_of).collect();
         self.counts.resize(self.series.len(), 0);

@@ -184,7 +184,12 @@ impl Matcher<'_> {
             }
         }
         let numbers = line_up(&mut self.processes, footprints);
-        launches.iter_mut().flatten().for_each(|launch| launch.process = numbers[place(launch)]);
+        for own in launches {
+            for same in own.chunk_by_mut(|left, right| left.process == right.process) {
+                let number = numbers[place(&same[0])];
+                same.iter_mut().for_each(|launch| launch.process = number);
+            }
+        }
     }
 
     /// Each shape's GPU, as the first run numbers it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gfxprof_engine::counters::Explorer;
+use gfxprof_engine::counters::ExploredRun;
 use gfxprof_model::Selection;
 
 use super::scope::CachedScope;
@@ -15,7 +15,7 @@ const SCOPES_KEPT: usize = 8;
 
 pub struct WorkloadPages {
     /// Each with the command line's filters. The first is the baseline.
-    pub(super) runs: Vec<(Arc<Explorer>, Selection)>,
+    pub(super) runs: Vec<ExploredRun>,
     pub(super) start: Start,
     /// A tab asks several things about one selection.
     scopes: Recent<Parameters, CachedScope>,
@@ -23,7 +23,7 @@ pub struct WorkloadPages {
 
 impl WorkloadPages {
     /// `runs` is not empty.
-    pub fn new(runs: Vec<(Arc<Explorer>, Selection)>, start: Start) -> Self {
+    pub fn new(runs: Vec<ExploredRun>, start: Start) -> Self {
         Self { runs, start, scopes: Recent::new(SCOPES_KEPT) }
     }
 
@@ -75,5 +75,5 @@ impl WorkloadPages {
 
 pub(super) fn parameters(run: usize, filters: &Selection) -> Parameters {
     let workload = (run > 0).then(|| ("workload".into(), run.to_string()));
-    workload.into_iter().chain(crate::filters::parameters(&filters)).collect()
+    workload.into_iter().chain(crate::filters::parameters(filters)).collect()
 }

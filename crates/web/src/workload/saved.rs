@@ -96,7 +96,7 @@ impl SavedParts {
             self.rank.map(|rank| Selection { ranks: Some(only(rank.into())), ..whole.clone() });
         let parts = kernels
             .chain(rank)
-            .filter(|part| crate::filters::parameters(&part) != crate::filters::parameters(&whole));
+            .filter(|part| crate::filters::parameters(part) != crate::filters::parameters(whole));
         [whole.clone()].into_iter().chain(parts).collect()
     }
 }

@@ -5,33 +5,44 @@
 use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-/// By device and inode, so that another path to the same file is known too.
-static INPUTS: Mutex<BTreeSet<(u64, u64)>> = Mutex::new(BTreeSet::new());
+static INPUTS: Mutex<Inputs> = Mutex::new(Inputs { files: BTreeSet::new(), paths: Vec::new() });
 
-/// Keeps outputs from replacing this file, if it exists.
-pub fn protect(path: &Path) {
-    if let Ok(metadata) = path.metadata() {
-        protect_file(&metadata);
-    }
+struct Inputs {
+    /// By device and inode, so that another path to the same file is known too.
+    files: BTreeSet<(u64, u64)>,
+    /// Few commands replace a file, so these are looked up only when one is about to.
+    paths: Vec<PathBuf>,
 }
 
-/// As [`protect`], for a caller that has looked at the file already.
-pub fn protect_file(metadata: &Metadata) {
+/// Keeps outputs from replacing this file.
+pub fn protect(path: &Path) {
+    INPUTS.lock().unwrap().paths.push(path.to_owned());
+}
+
+/// As [`protect`], for a file that has been opened.
+pub(crate) fn protect_file(metadata: &Metadata) {
     if metadata.is_file() {
-        INPUTS.lock().unwrap().insert((metadata.dev(), metadata.ino()));
+        INPUTS.lock().unwrap().files.insert(identity(metadata));
     }
 }
 
 pub(crate) fn is_protected(metadata: &Metadata) -> bool {
-    INPUTS.lock().unwrap().contains(&(metadata.dev(), metadata.ino()))
+    let Inputs { files, paths } = &mut *INPUTS.lock().unwrap();
+    let found = paths.drain(..).filter_map(|path| path.metadata().ok()).filter(Metadata::is_file);
+    files.extend(found.map(|metadata| identity(&metadata)));
+    files.contains(&identity(metadata))
+}
+
+fn identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
 }
 
 /// The file is about to go, and its inode may be given to another.
 pub(crate) fn forget(path: &Path) {
     if let Ok(metadata) = path.metadata() {
-        INPUTS.lock().unwrap().remove(&(metadata.dev(), metadata.ino()));
+        INPUTS.lock().unwrap().files.remove(&identity(&metadata));
     }
 }

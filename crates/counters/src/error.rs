@@ -30,7 +30,7 @@ impl From<gfxprof_import::Error> for Error {
             gfxprof_import::Error::Input(error) => error.into(),
             gfxprof_import::Error::Select(error) => error.into(),
             gfxprof_import::Error::Io(error) => error.into(),
-            error @ gfxprof_import::Error::NoRanks(_) => std::io::Error::other(error).into(),
+            error => std::io::Error::other(error).into(),
         }
     }
 }

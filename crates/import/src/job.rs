@@ -1,6 +1,7 @@
 //! The units of a trace as ranks that are read one by one, so that each can fail alone.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use gfxprof_base::{Notice, NoticeCode, Progress, threads};
@@ -9,9 +10,7 @@ use gfxprof_ranks::{Member, Outcome, Shards};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::events::Unit;
 use crate::filter::Survey;
-use crate::numbering::{Held, path_of};
 use crate::{Error, Resolved, Result, Trace};
 
 pub struct Job {
@@ -20,38 +19,38 @@ pub struct Job {
     /// Says which ranks are missing.
     pub notice: Option<Notice>,
     all: Vec<Member>,
-    /// By rank. A unit that is all of the input has no [`Held`].
-    units: BTreeMap<u32, Vec<(Unit, Option<Held>)>>,
+    /// The whole job, with nothing read.
+    trace: Trace,
+    /// Its units, by rank.
+    units: BTreeMap<u32, Vec<usize>>,
     is_merged: bool,
 }
 
 impl Job {
     pub fn of(trace: &Trace, chosen: Option<&IdSet>) -> Result<Self> {
         let mut units = BTreeMap::<u32, Vec<_>>::new();
-        for (index, unit) in trace.units.iter().enumerate() {
-            let held = trace.held().get(index).cloned();
-            let rank = held.as_ref().map_or(0, |held| held.rank);
-            units.entry(rank).or_default().push((unit.reopen(), held));
+        for (unit, ranks) in trace.ranks.iter().enumerate() {
+            units.entry(ranks.number.rank).or_default().push(unit);
         }
-        let member = |(&rank, units): (&u32, &Vec<(Unit, _)>)| Member {
-            rank,
-            path: path_of(&units[0].0),
-            files: units.iter().flat_map(|(unit, _)| unit.files()).map(Into::into).collect(),
+        let member = |(&rank, units): (&u32, &Vec<usize>)| {
+            let files: Vec<PathBuf> =
+                units.iter().flat_map(|&unit| trace.units[unit].files()).map(Into::into).collect();
+            Member { rank, path: files[0].clone(), files }
         };
         let all: Vec<Member> = units.iter().map(member).collect();
         let (is_merged, mut members) = (trace.may_mix_ranks(), all.clone());
         // Which ranks a lone file holds is known only once it is read.
         if let Some(chosen) = chosen.filter(|_| !trace.is_alone()) {
             let ranks = |member: &Member| {
-                let held = units[&member.rank].iter().flat_map(|(_, held)| held);
-                held.flat_map(|held| held.merged.iter().chain([&held.rank]))
-                    .map(|&it| u64::from(it))
+                let own = units[&member.rank].iter().map(|&unit| &trace.ranks[unit]);
+                own.flat_map(|own| own.merged.iter().chain([&own.number.rank]))
+                    .map(|&rank| u64::from(rank))
             };
             chosen.require_some("rank", &IdSet::from_ids(all.iter().flat_map(ranks)))?;
             members.retain(|member| ranks(member).any(|rank| chosen.contains(rank)));
         }
         let notice = gfxprof_ranks::missing(&all).filter(|_| !is_merged && chosen.is_none());
-        Ok(Self { members, notice, all, units, is_merged })
+        Ok(Self { members, notice, all, trace: trace.part(0..trace.units.len()), units, is_merged })
     }
 
     /// Looks the filter's kernels and bounds up in all ranks that can be read, chosen or not.
@@ -100,10 +99,7 @@ impl Job {
         progress: &Progress,
     ) -> Result<Trace> {
         let units = members.into_iter().flat_map(|member| &self.units[&member.rank]);
-        let (units, held): (Vec<_>, Vec<_>) =
-            units.map(|(unit, held)| (unit.reopen(), held.clone())).unzip();
-        let mut trace = Trace::of_units(units);
-        trace.held = Vec::from_iter(held.into_iter().flatten()).into();
+        let mut trace = self.trace.part(units.copied());
         filter.map_or(Ok(()), |filter| trace.restrict_as(filter, progress))?;
         Ok(trace)
     }
@@ -128,7 +124,7 @@ impl Job {
             .into_iter()
             .find(|notice| notice.code == NoticeCode::FileCut)
         {
-            Some(cut) if !trace.is_alone() => Err(cut.message),
+            Some(cut) if self.all.len() > 1 => Err(cut.message),
             _ => Ok(result),
         }
     }

@@ -1,17 +1,19 @@
-//! The timeline model, its readers and its filters.
+//! Finds the runs that paths hold, and reads every format into the model.
 //!
-//! A [`Trace`] is never held whole. [`Trace::scan`] streams its events in [`Batch`]es, whose ids refer to its [`Dictionary`].
+//! [`Found`] gives a [`Run`]. Its [`Trace`] is never held whole: [`Trace::scan`] streams the events in batches.
 
 pub mod counters;
+mod discover;
 mod error;
 mod events;
 mod filter;
 mod job;
-mod numbering;
 mod trace;
 
+pub use discover::{CounterRank, Found, Need, Run};
 pub use error::{Error, Result};
-pub use events::{Scan, Unit, find_units, recording, sqlite};
+pub use events::csv::STATED_COLUMNS;
+pub use events::{Scan, Unit, recording, sqlite};
 pub use filter::Resolved;
 pub use job::Job;
 pub use trace::{Trace, repeated_process};

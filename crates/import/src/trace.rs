@@ -1,14 +1,14 @@
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
 
 use gfxprof_base::{Notice, NoticeCode, Progress, counted, threads};
-use gfxprof_model::{Batch, Dictionary, Dispatch, ProcessId, Selection, Wants};
+use gfxprof_model::{Batch, Dictionary, Dispatch, ProcessId, RankNumber, Selection, Wants};
+use gfxprof_ranks::Standing;
 
-use crate::events::{Scan, Unit, Unread, find_units};
+use crate::events::{Scan, Unit, Unread};
 use crate::filter::{Restriction, Survey};
-use crate::numbering::Held;
-use crate::{Job, Resolved, Result};
+use crate::{Error, Job, Resolved, Result};
 
 /// Any number of trace files, of any formats, as one timeline.
 pub struct Trace {
@@ -16,26 +16,129 @@ pub struct Trace {
     /// Grows as scans meet new entities, and collects their notices.
     pub dictionary: Dictionary,
     restriction: Option<Restriction>,
-    /// Each unit's ranks. Nothing, for a unit that is all of the input.
-    pub(crate) held: OnceLock<Vec<Held>>,
+    /// For each unit.
+    pub(crate) ranks: Vec<UnitRanks>,
+    /// It is one unit, and no part of a larger job.
+    is_alone: bool,
     /// For each scan.
     pub(crate) threads: usize,
 }
 
+/// The ranks that a unit holds.
+#[derive(Clone)]
+pub struct UnitRanks {
+    pub number: RankNumber,
+    /// All of them, if it is a merged file among others. Otherwise empty.
+    pub merged: Vec<u32>,
+}
+
 impl Trace {
-    /// Finds the files that `paths` stand for. Nothing more is read until a scan.
-    pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        Ok(Self::of_units(find_units(paths)?))
+    /// Units that are known to be of one execution. Each has the rank that it records, or else the lowest that is free.
+    pub fn of_units(units: Vec<Unit>) -> Self {
+        let is_alone = units.len() == 1;
+        let recorded = |unit: &Unit| match unit {
+            Unit::Recording(recording) => recording.header().rank,
+            _ => None,
+        };
+        let taken: BTreeSet<u32> = units.iter().filter_map(recorded).collect();
+        let mut free = (0..=u32::MAX).filter(|rank| !taken.contains(rank));
+        let numbered = |unit: Unit| {
+            let number = match recorded(&unit) {
+                Some(rank) => RankNumber { rank, standing: Standing::Stated },
+                None => RankNumber {
+                    rank: free.next().unwrap_or(u32::MAX),
+                    standing: Standing::Presumed,
+                },
+            };
+            (unit, UnitRanks { number, merged: Vec::new() })
+        };
+        Self::of_ranks(units.into_iter().map(numbered).collect(), is_alone)
     }
 
-    pub fn of_units(units: Vec<Unit>) -> Self {
+    pub(crate) fn of_ranks(units: Vec<(Unit, UnitRanks)>, is_alone: bool) -> Self {
+        let (units, ranks) = units.into_iter().unzip();
         Self {
             units,
             dictionary: Dictionary::default(),
             restriction: None,
-            held: OnceLock::new(),
+            ranks,
+            is_alone,
             threads: threads(),
         }
+    }
+
+    /// Some of its units as a trace of their own, with nothing read yet.
+    pub(crate) fn part(&self, units: impl IntoIterator<Item = usize>) -> Self {
+        let units =
+            units.into_iter().map(|unit| (self.units[unit].clone(), self.ranks[unit].clone()));
+        let mut part = Self::of_ranks(units.collect(), self.is_alone);
+        part.dictionary.processes.settings = self.dictionary.processes.settings.clone();
+        part
+    }
+
+    /// Lets its processes keep their arguments. Without this they have only the program's name.
+    pub fn keep_command(&mut self) {
+        self.dictionary.processes.settings.keeps_command = true;
+    }
+
+    /// Names the job of its processes, so that outputs can state it.
+    pub fn state_job(&mut self, job: String) {
+        self.dictionary.processes.settings.job = job;
+    }
+
+    /// Whether it is one unit, and no part of a larger job.
+    pub fn is_alone(&self) -> bool {
+        self.is_alone
+    }
+
+    pub(crate) fn may_mix_ranks(&self) -> bool {
+        self.is_alone || self.ranks.iter().any(|ranks| !ranks.merged.is_empty())
+    }
+
+    /// Whether it is of a job, going by its files and the ranks that they record.
+    pub fn has_several_ranks(&self) -> bool {
+        if !self.is_alone {
+            return self.ranks.iter().any(|ranks| ranks.number != self.ranks[0].number)
+                || self.may_mix_ranks()
+                || self.units.len() == 1;
+        }
+        let processes = self.units[0].processes().unwrap_or_default();
+        processes.iter().filter_map(|process| process.rank).collect::<BTreeSet<_>>().len() > 1
+    }
+
+    /// For a trace that [has several ranks](Self::has_several_ranks). It holds during a scan too.
+    pub fn rank_of(&self, process: ProcessId) -> RankNumber {
+        let process = &self.dictionary.processes[process];
+        let of_unit = &self.ranks[process.unit];
+        match process.rank {
+            Some(rank) if self.is_alone || !of_unit.merged.is_empty() => {
+                RankNumber { rank, standing: Standing::Stated }
+            }
+            _ => of_unit.number,
+        }
+    }
+
+    /// The rank that an output may state for a unit's processes. A unit that is all of the input, holds several ranks or is a
+    /// run of its own has none.
+    pub fn rank_of_unit(&self, unit: usize) -> Option<u32> {
+        let UnitRanks { number, merged } = &self.ranks[unit];
+        (!self.is_alone && merged.is_empty()).then_some(number.rank)
+    }
+
+    /// After a scan, the rank of each process. Those of one file that records no ranks are numbered in the order of their pids.
+    pub fn process_ranks(&self) -> Vec<RankNumber> {
+        let mut processes: Vec<_> = self.dictionary.processes.iter().collect();
+        if !self.is_alone
+            || processes.len() == 1
+            || processes.iter().any(|(_, process)| process.rank.is_some())
+        {
+            return processes.iter().map(|&(id, _)| self.rank_of(id)).collect();
+        }
+        processes.sort_by_key(|(_, process)| (process.pid, &process.guid));
+        let mut numbers =
+            vec![RankNumber { rank: 0, standing: Standing::Presumed }; processes.len()];
+        (0..).zip(processes).for_each(|(place, (id, _))| numbers[usize::from(id)].rank = place);
+        numbers
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -50,7 +153,12 @@ impl Trace {
                 true => job.resolve(filter, None, progress)?,
                 false => job.narrow_merged(filter.ranks.clone()),
             };
-            *self = job.trace(&job.members, resolved.as_ref(), progress)?;
+            let chosen = job.trace(&job.members, resolved.as_ref(), progress)?;
+            self.dictionary
+                .notices()
+                .into_iter()
+                .for_each(|notice| chosen.dictionary.notice(notice.code, notice.message));
+            *self = chosen;
         } else if !filter.is_empty() {
             let hosts = filter.window.is_set() || filter.ranks.is_some();
             let (survey, launches) = Survey::take(self, filter, hosts, progress)?;
@@ -106,14 +214,11 @@ impl Trace {
         mut look: impl FnMut(&Batch) -> Option<T> + Send,
     ) -> Result<Option<T>> {
         let mut found = None;
-        // An error is how a consumer ends a scan.
         let scanned = self.scan(wants, progress, |batch| {
             found = look(batch);
-            found
-                .as_ref()
-                .map_or(Ok(()), |_| Err(io::Error::from(io::ErrorKind::Interrupted).into()))
+            if found.is_some() { Err(Error::Stopped) } else { Ok(()) }
         });
-        if found.is_some() { Ok(found) } else { scanned.map(|()| None) }
+        Error::unless_stopped(scanned).map(|()| found)
     }
 
     /// After a scan of `units`, counts in a notice what they hold that the timeline has no place for.

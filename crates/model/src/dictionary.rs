@@ -7,13 +7,14 @@ use foldhash::HashMap;
 use gfxprof_base::{Notice, NoticeCode};
 
 use super::entities::*;
+use crate::program_name;
 
 /// The entities of a trace. Readers add to it from any thread, and it can be read meanwhile without a lock.
 ///
 /// Every id in a batch is already here. Ids are dense, but their order may differ from run to run.
 pub struct Dictionary {
     /// By unit, and whatever tells that unit's processes apart.
-    pub processes: Table<(usize, String), ProcessId, Process>,
+    pub processes: Processes,
     /// By thread id.
     pub threads: Table<(ProcessId, u64), ThreadId, Thread>,
     /// By a number of the reader's choice.
@@ -25,6 +26,45 @@ pub struct Dictionary {
     texts: boxcar::Vec<Arc<str>>,
     names: Mutex<HashMap<Arc<str>, Name>>,
     notices: Mutex<Vec<Notice>>,
+}
+
+/// Every reader's processes pass through here, so this is where arguments are cut off.
+#[derive(Default)]
+pub struct Processes {
+    table: Table<(usize, String), ProcessId, Process>,
+    pub settings: ProcessSettings,
+}
+
+#[derive(Clone, Default)]
+pub struct ProcessSettings {
+    /// Arguments often hold tokens, so they are dropped unless this is set.
+    pub keeps_command: bool,
+    /// For the processes that name none.
+    pub job: String,
+}
+
+impl Processes {
+    /// As [`Table::intern`].
+    pub fn intern(&self, key: (usize, String), describe: impl FnOnce() -> Process) -> ProcessId {
+        self.table.intern(key, || {
+            let mut process = describe();
+            if !self.settings.keeps_command {
+                process.command = program_name(&process.command);
+            }
+            if process.job.is_empty() {
+                process.job.clone_from(&self.settings.job);
+            }
+            process
+        })
+    }
+}
+
+impl std::ops::Deref for Processes {
+    type Target = Table<(usize, String), ProcessId, Process>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.table
+    }
 }
 
 pub struct Table<Key, Id, Entity> {
@@ -67,7 +107,7 @@ impl<Key, Id: Into<usize>, Entity> Index<Id> for Table<Key, Id, Entity> {
 impl Default for Dictionary {
     fn default() -> Self {
         let dictionary = Self {
-            processes: Table::default(),
+            processes: Processes::default(),
             threads: Table::default(),
             agents: Table::default(),
             queues: Table::default(),

@@ -42,11 +42,16 @@ pub struct Process {
     /// 0 if the file does not say.
     pub pid: u64,
     pub parent_pid: u64,
+    /// Only the program's name, unless the user asked to keep its arguments.
     pub command: String,
     /// rocpd's; empty for other formats.
     pub guid: String,
     /// If the file records one.
     pub rank: Option<u32>,
+    /// Equal on all ranks of a job, and different between jobs that can be told apart. Empty if the file does not say.
+    pub job: String,
+    /// Equal for the processes that one `gfxprof trace` recorded. Empty for other recorders.
+    pub invocation: String,
     /// When profiling began and ended, if recorded.
     pub span: Option<(u64, u64)>,
     /// Its format promises every dispatch a queue, kernel and correlation id above 0.

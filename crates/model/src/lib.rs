@@ -5,6 +5,7 @@ mod dictionary;
 mod entities;
 mod events;
 pub mod labels;
+mod ranks;
 mod select;
 mod spread;
 
@@ -12,5 +13,6 @@ pub use command::program_name;
 pub use dictionary::{Dictionary, Table};
 pub use entities::*;
 pub use events::*;
+pub use ranks::{RankNumber, Standing};
 pub use select::*;
 pub use spread::{Spread, is_communication};

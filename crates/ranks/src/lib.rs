@@ -3,5 +3,6 @@
 mod members;
 mod reduce;
 
-pub use members::{Member, Numbered, Standing, missing, named_by, number};
+pub use gfxprof_model::{RankNumber as Numbered, Standing};
+pub use members::{Member, missing, named_by, number};
 pub use reduce::{Outcome, Shards, reduce};

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_model::IdSet;
-use serde::{Deserialize, Serialize};
+use gfxprof_model::{IdSet, RankNumber as Numbered, Standing};
 
 /// Only this many of a path's last parts can name its rank.
 const NAMING_PARTS: usize = 3;
@@ -20,23 +19,6 @@ pub struct Member {
     pub path: PathBuf,
     /// A change to any of these outdates its partial results.
     pub files: Vec<PathBuf>,
-}
-
-/// An input's number, and how sure it is that the input is a rank at all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Numbered {
-    pub rank: u32,
-    pub standing: Standing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Standing {
-    /// It records its rank, or its path gives it.
-    Stated,
-    /// One process among others. It may be a rank, or a launcher, a shell or a data loader.
-    Presumed,
-    /// A run of its own, as `prefill` is beside `decode`. Its number only tells it from the others.
-    Apart,
 }
 
 /// Each path's rank: as recorded, as named (`rank12`), as counted from 0 in the names, or else the lowest that is free.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use gfxprof_base::{InputError, Progress, threads};
 use gfxprof_collect::sysfs;
-use gfxprof_import::{Job, Trace, find_units};
+use gfxprof_import::{Job, Trace};
 use gfxprof_ranks::Member;
 use gfxprof_sql::{Needs, TraceDatabase};
 use gfxprof_validate::{
@@ -39,12 +39,12 @@ impl ValidateArgs {
         let rules = self.rules()?;
         let (mut units, mut verdicts, mut given) = (Vec::new(), Vec::new(), HashMap::new());
         for path in &self.database {
-            match find_units(std::slice::from_ref(path)) {
+            match Trace::open(std::slice::from_ref(path)) {
                 Ok(found) => {
-                    if let [only] = &found[..] {
+                    if let [only] = &found.units[..] {
                         given.insert(only.files()[0].to_owned(), path);
                     }
-                    units.extend(found);
+                    units.push(path.clone());
                 }
                 Err(error) => {
                     let (database, checks) = (path.display().to_string(), Err(error.to_string()));
@@ -52,7 +52,8 @@ impl ValidateArgs {
                 }
             }
         }
-        let trace = Trace::of_units(units);
+        let trace =
+            if units.is_empty() { Trace::of_units(Vec::new()) } else { Trace::open(&units)? };
 
         let take = |member: &Member, checked: Checked| {
             let rank = (!trace.is_alone()).then_some(member.rank);
@@ -121,7 +122,7 @@ impl ValidateArgs {
             }
             let (mut checked, mut at) = (Vec::new(), 0);
             for unit in &trace.units {
-                let one = Trace::of_units(vec![unit.reopen()]);
+                let one = Trace::of_units(vec![unit.clone()]);
                 checked.push((at, check_unit(&one)?));
                 at += unit.files().len();
                 for notice in one.dictionary.notices() {

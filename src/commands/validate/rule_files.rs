@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use gfxprof_base::{InputError, Progress, printable};
-use gfxprof_import::{Trace, find_units};
+use gfxprof_import::Trace;
 use gfxprof_sql::{Needs, TraceDatabase};
 use gfxprof_validate::{RuleFile, builtin, lint, starting_rules};
 
@@ -50,8 +50,8 @@ impl ValidateArgs {
             "{} exists already; --init does not replace rules",
             file.unwrap_or(database).display()
         );
-        let unit = find_units(&[database.to_owned()])?.swap_remove(0);
-        let trace = Trace::of_units(vec![unit]);
+        let trace =
+            Trace::of_units(vec![Trace::open(&[database.to_owned()])?.units.swap_remove(0)]);
         let good = TraceDatabase::open(&trace, &Needs::every_table(), &Progress::default())?;
         console::notices(&trace.dictionary.notices());
         let rules = starting_rules(good.connect_as_it_is()?, self.time_limit(&good));

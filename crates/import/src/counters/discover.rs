@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use gfxprof_base::{InputError, Progress, Stream};
 use gfxprof_metrics::counter::LEVELS;
 
+use crate::events::{Unit, csv};
+
 /// How deep below the given folder rocprofv3's files are looked for: `out/pmc_1/<host>/`, and one more.
 pub(super) const MAX_FOLDER_DEPTH: usize = 4;
 const RAW_SUFFIX: &str = "counter_collection";
@@ -21,6 +23,8 @@ pub struct CounterFile {
     pub merged: Option<Vec<&'static str>>,
     /// Where to find durations if the file has none.
     pub timing: Option<PathBuf>,
+    /// For one process of a merged database: the suffix of its tables.
+    pub part: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,7 +47,7 @@ impl CounterFile {
             .trim_end_matches("_accum");
         let level = LEVELS.into_iter().find(|level| level.eq_ignore_ascii_case(pass));
         let pass = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { path: path.to_owned(), pass, level, merged: None, timing: None }
+        Self { path: path.to_owned(), pass, level, merged: None, timing: None, part: None }
     }
 
     /// A file of rocprofv3, whose pass is the `pmc_N` or `pass_N` folder that it is in.
@@ -62,12 +66,53 @@ impl CounterFile {
         Self { pass, timing: sibling(path, "kernel_trace"), ..Self::alone(path) }
     }
 
+    /// The files of a unit that may hold counters.
+    pub(crate) fn of_unit(unit: &Unit) -> Vec<Self> {
+        match unit {
+            Unit::Database(database) => {
+                vec![Self { part: database.part().map(Into::into), ..Self::alone(database.path()) }]
+            }
+            Unit::CsvSet(files) => {
+                // rocprof v1 and v2 keep the counters beside the dispatches, in a file of any name.
+                let is_of_rocprof = |file: &Path| {
+                    csv::set_prefix(file).is_none()
+                        && (files.len() == 1
+                            || csv_stem(file).is_some_and(|stem| stem.starts_with("results_")))
+                };
+                let own = files.iter().filter(|file| is_raw(file) || is_of_rocprof(file));
+                own.map(|file| Self { timing: sibling(file, "kernel_trace"), ..Self::alone(file) })
+                    .collect()
+            }
+            Unit::Damaged(error) if is_raw(&error.path) => vec![Self::alone(&error.path)],
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_named_for_counters(&self) -> bool {
+        is_raw(&self.path)
+    }
+
+    /// Whether rocprof-compute gives a pass's file such a name.
+    pub(crate) fn is_named_for_a_workload(path: &Path) -> bool {
+        csv_stem(path)
+            .is_some_and(|stem| stem.contains("pmc_perf") || Self::alone(path).level.is_some())
+    }
+
     pub fn is_gzipped(&self) -> bool {
         self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
     }
 }
 
 impl Files {
+    pub(crate) fn new(
+        counters: Vec<CounterFile>,
+        sysinfo: Option<PathBuf>,
+        roofline: Option<PathBuf>,
+    ) -> Self {
+        let are_databases = counters.iter().all(|file| is_database(&file.path));
+        Self { agent_info: agent_info(&counters), are_databases, counters, sysinfo, roofline }
+    }
+
     pub fn paths(&self) -> Vec<PathBuf> {
         let counters =
             self.counters.iter().flat_map(|file| [Some(&file.path), file.timing.as_ref()]);
@@ -238,7 +283,7 @@ fn parent(path: &Path) -> &Path {
 }
 
 /// The name in lower case without `.csv` or `.csv.gz`.
-fn csv_stem(path: &Path) -> Option<String> {
+pub(crate) fn csv_stem(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
     Some(name.trim_end_matches(".gz").strip_suffix(".csv")?.to_owned())
 }

@@ -5,7 +5,7 @@
 
 mod csv;
 mod database;
-mod discover;
+pub(crate) mod discover;
 mod first;
 mod grouping;
 mod iterations;

@@ -7,9 +7,9 @@ use gfxprof_model::{Batch, Dictionary, Wants};
 
 use crate::{Result, Trace};
 
-pub(super) struct Folder(tempfile::TempDir);
+pub(crate) struct Folder(tempfile::TempDir);
 
-pub(super) struct Read {
+pub(crate) struct Read {
     pub events: Batch,
     pub dictionary: Dictionary,
 }

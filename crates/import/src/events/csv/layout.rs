@@ -94,7 +94,7 @@ fn stem(path: &Path) -> Option<&str> {
     extension.eq_ignore_ascii_case("csv").then_some(stem)
 }
 
-fn is_unread(path: &Path) -> bool {
+pub(crate) fn is_unread(path: &Path) -> bool {
     stem(path).is_some_and(|stem| UNREAD_ENDINGS.iter().any(|ending| stem.ends_with(ending)))
 }
 
@@ -115,7 +115,7 @@ pub(super) fn unread_beside(path: &Path) -> Vec<(&'static str, PathBuf)> {
 }
 
 /// What a file's name has beside its kind: `out_` for `out_kernel_trace.csv`. `None` if the name shows no kind that is read.
-pub(in crate::events) fn set_prefix(path: &Path) -> Option<String> {
+pub(crate) fn set_prefix(path: &Path) -> Option<String> {
     let stem = stem(path).filter(|_| !is_unread(path))?;
     let before_api = || {
         stem.strip_suffix("_api_trace").map(|rest| &rest[..rest.rfind('_').map_or(0, |at| at + 1)])
@@ -128,7 +128,7 @@ pub(in crate::events) fn set_prefix(path: &Path) -> Option<String> {
 }
 
 /// The same for rocprof v2, whose names are too common to prove that a file is a trace.
-pub(in crate::events) fn set_suffix(path: &Path) -> Option<String> {
+pub(crate) fn set_suffix(path: &Path) -> Option<String> {
     let stem = stem(path)?;
     BEGINNINGS
         .iter()
@@ -137,7 +137,7 @@ pub(in crate::events) fn set_suffix(path: &Path) -> Option<String> {
 }
 
 /// Whether a CSV file that was found in a folder, under a name that shows no kind, holds events.
-pub(in crate::events) fn is_trace(path: &Path) -> bool {
+pub(crate) fn is_trace(path: &Path) -> bool {
     path.is_file()
         && !is_unread(path)
         && open(path, &Progress::default()).is_ok_and(|file| {
@@ -145,13 +145,11 @@ pub(in crate::events) fn is_trace(path: &Path) -> bool {
         })
 }
 
-pub(in crate::events) fn is_of_rocprof_v1(path: &Path) -> bool {
-    set_prefix(path).is_none()
-        && open(path, &Progress::default())
-            .is_ok_and(|file| file.header().column(&["BeginNs"]).is_some())
+pub(crate) fn is_counter_collection(path: &Path) -> bool {
+    stem(path).is_some_and(|stem| stem.trim_end_matches("_trace").ends_with("counter_collection"))
 }
 
-pub(in crate::events) fn is_agent_table(path: &Path) -> bool {
+pub(crate) fn is_agent_table(path: &Path) -> bool {
     stem(path).is_some_and(|stem| stem.ends_with(AGENT_INFO))
 }
 

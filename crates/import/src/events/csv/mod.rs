@@ -3,6 +3,7 @@
 mod dispatches;
 mod host;
 mod layout;
+mod preview;
 mod rows;
 mod set;
 #[cfg(test)]
@@ -19,7 +20,9 @@ use gfxprof_csv::columns::DISPATCH_ID;
 use dispatches::DispatchRows;
 use host::{AllocationRows, CopyRows, RegionRows};
 use layout::Content;
-pub(super) use layout::{is_agent_table, is_of_rocprof_v1, is_trace, set_prefix, set_suffix};
+pub(crate) use layout::{is_agent_table, is_trace, is_unread, set_prefix, set_suffix};
+pub use preview::STATED_COLUMNS;
+pub(super) use preview::{preview, stated_process};
 use set::Set;
 
 use super::counters::{CounterIndex, Met, Readings};

@@ -10,6 +10,7 @@ use gfxprof_csv::{Chunk, Cursor, Fault, Field, Header, SmallTable};
 use gfxprof_model::{Agent, AgentId, AgentKind, Process, ProcessId};
 
 use super::layout::{self, AGENT_TYPE, Content};
+use super::preview::{STATED_COLUMNS, stated_process};
 use crate::events::Scan;
 
 /// Keeps `CPU 0` apart from `GPU 0` when no table says which nodes they are.
@@ -34,7 +35,7 @@ impl<'a> Set<'a> {
         let table = named_table
             .map(|(header, _)| header.path.clone())
             .or_else(|| layout::agent_table_beside(first));
-        let agents = table.map_or(Ok(Vec::new()), |table| read_agents(&table))?;
+        let agents = table.as_deref().map_or(Ok(Vec::new()), read_agents)?;
 
         let events = || {
             files
@@ -57,6 +58,10 @@ impl<'a> Set<'a> {
         }
 
         let mut default = named_by_path(first, files.len(), scan.unit);
+        if let Some(Process { host, rank, job, invocation, .. }) = stated_process(table.as_slice())
+        {
+            default = Process { host, rank, job, invocation, ..default };
+        }
         let has_ids = |header: &Header| {
             [QUEUE_ID, KERNEL_ID, CORRELATION_ID].iter().all(|id| header.column(id).is_some())
         };
@@ -209,7 +214,8 @@ fn read_agents(path: &Path) -> Result<Vec<(String, Agent)>, InputError> {
             .iter()
             .map(|name| name.to_ascii_lowercase())
             .zip(row.cells.iter().cloned()))
-        .filter(|(name, _)| name != "guid" && name != "agent_type");
+        .filter(|(name, _)| name != "guid" && name != "agent_type")
+        .filter(|(name, _)| !STATED_COLUMNS.iter().any(|stated| stated.eq_ignore_ascii_case(name)));
         let agent = Agent {
             kind,
             number: number("Logical_Node_Id").unwrap_or(node),

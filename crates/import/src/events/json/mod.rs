@@ -1,7 +1,9 @@
 //! JSON traces: rocprofv3's and the PyTorch profiler's.
 
 mod chrome;
+mod output;
 mod parser;
+mod preview;
 mod reader;
 mod rocprofv3;
 #[cfg(test)]
@@ -10,17 +12,15 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use gfxprof_base::{InputError, NoticeCode, Progress};
-use gfxprof_model::Batch;
+use gfxprof_base::{NoticeCode, Progress};
+use gfxprof_model::{Batch, Process};
 use memchr::memmem;
 
-use super::{Emit, Scan, Unread};
+use super::{Emit, Preview, Scan, Unread};
 use crate::Result;
-use reader::{Reader, Step, was_cut};
-
-/// The key under which the first process of a rocprofv3 file is interned.
-pub(super) const FIRST_PROCESS: &str = "1";
-const BATCH_EVENTS: usize = 4096;
+pub(super) use output::FIRST_PROCESS;
+use output::{Output, not_a_trace};
+use reader::{Reader, was_cut};
 
 pub struct JsonFile {
     path: PathBuf,
@@ -35,19 +35,17 @@ enum Dialect {
 }
 
 /// Whether a JSON file that was found in a folder is a trace, judging by its first bytes.
-pub(super) fn is_trace(head: &[u8]) -> bool {
+pub(crate) fn is_trace(head: &[u8]) -> bool {
     let has = |key: &str| memmem::find(head, format!("\"{key}\"").as_bytes()).is_some();
     [rocprofv3::KEY, "deviceProperties", "baseTimeNanoseconds"].into_iter().any(has)
         || has("schemaVersion") && has(chrome::KEY)
         || has("ph") && chrome::CATEGORIES.iter().any(|(name, _)| has(name))
 }
 
-/// The rank that the PyTorch profiler states among a file's first bytes.
-pub(super) fn rank(head: &[u8]) -> Option<u32> {
-    let after = |text: &'_ [u8], key: &str| Some(memmem::find(text, key.as_bytes())? + key.len());
-    let info = &head[after(head, "\"distributedInfo\"")?..];
-    let value = info[after(info, "\"rank\"")?..].trim_ascii_start().strip_prefix(b":")?;
-    serde_json::Deserializer::from_slice(value).into_iter().next()?.ok()
+impl Clone for JsonFile {
+    fn clone(&self) -> Self {
+        Self::new(self.path.clone())
+    }
 }
 
 impl JsonFile {
@@ -57,6 +55,23 @@ impl JsonFile {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(crate) fn is_pytorch(&self) -> bool {
+        preview::Writer::of(&self.path) == Some(preview::Writer::PyTorch)
+    }
+
+    /// Whether `gfxprof convert` wrote it.
+    pub(crate) fn is_conversion(&self) -> bool {
+        preview::Writer::of(&self.path) == Some(preview::Writer::Gfxprof)
+    }
+
+    pub(super) fn process(&self) -> Option<Process> {
+        preview::process(&self.path)
+    }
+
+    pub(super) fn preview(&self) -> Preview {
+        preview::preview(&self.path)
     }
 
     pub(super) fn unread(&self) -> Unread {
@@ -97,44 +112,5 @@ impl JsonFile {
             return Ok(Dialect::Rocprofv3);
         }
         Ok(Dialect::Chrome(chrome::Survey::of(&self.path)?))
-    }
-}
-
-fn not_a_trace(path: &Path, cut: bool) -> InputError {
-    InputError::new(
-        path,
-        match cut {
-            true => "the JSON is cut short before any event",
-            false => {
-                "this JSON is not a trace: it has neither the key rocprofiler-sdk-tool nor traceEvents"
-            }
-        },
-    )
-}
-
-struct Output<'a, 'e> {
-    batch: Batch,
-    unread: Unread,
-    emit: &'a mut Emit<'e>,
-}
-
-impl Output<'_, '_> {
-    fn flush(&mut self) -> Result<()> {
-        if self.batch.is_empty() { Ok(()) } else { (self.emit)(std::mem::take(&mut self.batch)) }
-    }
-
-    fn pass_over(&mut self, kind: &str) {
-        match self.unread.get_mut(kind) {
-            Some(count) => *count += 1,
-            None => _ = self.unread.insert(kind.into(), 1),
-        }
-    }
-
-    fn is_full(&self) -> bool {
-        self.batch.len() >= BATCH_EVENTS || self.batch.text.len() >= 1 << 20
-    }
-
-    fn flush_if_full(&mut self) -> Step {
-        if self.is_full() { Ok(self.flush()?) } else { Ok(()) }
     }
 }

@@ -9,6 +9,7 @@ mod tests;
 mod thread_names;
 
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,7 @@ use gfxprof_base::{InputError, NoticeCode};
 use gfxprof_model::{Process, Thread};
 use gfxprof_record::{CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
 
-use super::{Emit, Scan, json};
+use super::{Emit, Preview, Scan, json};
 use crate::Result;
 pub use companion::COMPANION_PREFIX;
 use events::Events;
@@ -107,19 +108,37 @@ impl Recording {
         &named.unwrap_or(&self.files[0]).1
     }
 
+    pub(super) fn process(&self, unit: usize) -> Process {
+        let (header, source) = (self.header(), self.files[0].0.clone());
+        // Each `gfxprof trace` records into a folder of its own.
+        let folder = std::path::absolute(&source)
+            .ok()
+            .and_then(|file| Some(file.parent()?.display().to_string()));
+        Process {
+            unit,
+            source,
+            host: header.host.clone(),
+            pid: header.pid,
+            parent_pid: header.parent_pid,
+            command: header.command.clone(),
+            rank: header.rank,
+            invocation: format!(
+                "{:016x}",
+                foldhash::quality::FixedState::default().hash_one((&header.host, folder))
+            ),
+            ..Process::default()
+        }
+    }
+
+    pub(super) fn preview(&self) -> Preview {
+        let mut preview = Preview { reaches_end: self.header().exit > 0, ..Preview::default() };
+        self.files.iter().for_each(|(_, header)| preview.add(header.start, header.exit));
+        preview
+    }
+
     pub(super) fn scan(&self, scan: Scan, emit: &mut Emit) -> Result<()> {
-        let header = self.header();
-        let process =
-            scan.dictionary.processes.intern((scan.unit, json::FIRST_PROCESS.into()), || Process {
-                unit: scan.unit,
-                source: self.files[0].0.clone(),
-                host: header.host.clone(),
-                pid: header.pid,
-                parent_pid: header.parent_pid,
-                command: header.command.clone(),
-                rank: header.rank,
-                ..Process::default()
-            });
+        let key = (scan.unit, json::FIRST_PROCESS.into());
+        let process = scan.dictionary.processes.intern(key, || self.process(scan.unit));
         self.tell_of_losses(scan);
 
         let (companions, own): (Vec<_>, Vec<_>) =

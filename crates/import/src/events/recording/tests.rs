@@ -11,7 +11,7 @@ fn log(folder: &Path, pid: u64, start: u64) -> Arc<Log> {
     Arc::new(
         Log::create(
             folder,
-            &Header { pid, start, command: format!("app {start}"), ..Header::default() },
+            &Header { pid, start, command: format!("app{start} --token x"), ..Header::default() },
         )
         .unwrap(),
     )
@@ -81,7 +81,7 @@ fn programs_that_one_process_ran_keep_their_launches_apart() {
         .collect();
     assert_eq!(ties, [(1, 1), (2, 2)]);
     let (batch, dictionary) = (&batches[0], &trace.dictionary);
-    assert_eq!(dictionary.processes[batch.regions[0].process].command, "app 10");
+    assert_eq!(dictionary.processes[batch.regions[0].process].command, "app10");
     assert_eq!(dictionary.kernel_name(batch.dispatches[0].kernel), "k(float*)");
     let values: Vec<_> = batch.arguments.iter().map(|argument| batch.value_of(argument)).collect();
     assert_eq!(values, ["{x=4, y=2, z=1}", "0xff", "-1"]);

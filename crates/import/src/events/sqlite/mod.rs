@@ -1,10 +1,13 @@
 //! SQLite traces: rocpd and `.rpd`.
 
 mod children;
+mod fault;
 mod file;
+mod layout;
 mod mathematics;
 mod package;
 mod pool;
+mod preview;
 mod rocpd;
 mod rpd;
 mod select;
@@ -12,51 +15,97 @@ mod select;
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use gfxprof_base::{InputError, NoticeCode};
 use rusqlite::Connection;
 
+use self::fault::Fault;
 use self::file::Readable;
 pub use self::file::file_uri;
-pub(super) use self::package::package_files;
+pub use self::layout::{Layout, split_name};
+use self::layout::{REPORT_TABLE, layout, table_names};
+pub(crate) use self::package::package_files;
 use self::pool::Pool;
 pub use self::select::quoted;
+use super::Preview;
 use super::{Emit, Scan, Unread};
 use crate::Result;
 
+#[derive(Clone)]
 pub struct Database {
     path: PathBuf,
-    readable: OnceLock<Result<Readable, InputError>>,
+    /// The suffix of the one set of tables that is read, for a process of a merged file.
+    part: Option<String>,
+    readable: OnceLock<Result<Arc<Readable>, InputError>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
-    /// One set of tables for each suffix, which starts with its underscore. Plain tables have the empty suffix.
-    Rocpd {
-        suffixes: Vec<String>,
-    },
-    Rpd,
-}
-
-/// What went wrong, before the file's name is put to it.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("the database cannot be read: {0}")]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("{0}")]
-    Content(String),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    /// Not this file's, such as a failure of whatever takes the batches.
-    #[error(transparent)]
-    Elsewhere(#[from] crate::Error),
+/// A sound database that is no trace.
+pub(crate) struct OtherContent {
+    pub error: InputError,
+    /// It holds an analysis, which nobody means to be read as a recording.
+    pub is_report: bool,
 }
 
 impl Database {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), readable: OnceLock::new() }
+        Self { path: path.to_owned(), part: None, readable: OnceLock::new() }
+    }
+
+    /// The process whose tables have this suffix, alone.
+    pub fn with_part(&self, suffix: Option<String>) -> Self {
+        Self { part: suffix, ..self.clone() }
+    }
+
+    pub fn part(&self) -> Option<&str> {
+        self.part.as_deref()
+    }
+
+    /// Each set of tables on its own, if there are several.
+    pub(crate) fn parts(&self) -> Vec<Self> {
+        match self.layout() {
+            Ok(Layout::Rocpd { suffixes }) if suffixes.len() > 1 => {
+                suffixes.into_iter().map(|suffix| self.with_part(Some(suffix))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn other_content(&self) -> Option<OtherContent> {
+        let connection = self.clone().connect().ok()?;
+        let tables = table_names(&connection).ok().filter(|tables| !tables.is_empty())?;
+        let is_report = tables.iter().any(|table| table == REPORT_TABLE);
+        // A trace of a schema that cannot be read is a damaged one.
+        let is_trace = tables.iter().any(|table| table.starts_with("rocpd_"));
+        let error = Layout::of(self, &connection).err().filter(|_| !is_trace)?;
+        Some(OtherContent { error, is_report })
+    }
+
+    /// Of each set of rocpd tables.
+    fn previews(&self, at_least: usize) -> Option<Vec<Preview>> {
+        let connection = self.connect().ok()?;
+        let Layout::Rocpd { suffixes } = Layout::of(self, &connection).ok()? else { return None };
+        let preview = |suffix: &String| preview::of_tables(&connection, suffix);
+        (suffixes.len() >= at_least).then(|| suffixes.iter().map(preview).collect())
+    }
+
+    pub(super) fn preview(&self) -> Preview {
+        let joined = self.previews(1).into_iter().flatten().reduce(|mut whole, more| {
+            more.span.into_iter().for_each(|span| span.widen(&mut whole.span));
+            whole.kernels.extend(more.kernels);
+            if whole.counters.is_empty() {
+                (whole.counters, whole.gpu) = (more.counters, more.gpu);
+            }
+            whole
+        });
+        joined.unwrap_or_default()
+    }
+
+    /// Whether it is a merge of processes that collected different counters.
+    pub(crate) fn holds_passes(&self) -> bool {
+        let sets = self.previews(2).into_iter().flatten().map(|preview| preview.counters);
+        sets.filter(|counters| !counters.is_empty()).collect::<HashSet<_>>().len() > 1
     }
 
     /// As the user gave it.
@@ -86,7 +135,7 @@ impl Database {
     /// The tables of events that a scan passes over.
     pub(super) fn unread(&self) -> Result<Unread, InputError> {
         let connection = self.connect()?;
-        let layout = Layout::of(self, &connection)?;
+        let layout = layout(&connection).map_err(|fault| self.blame(fault))?;
         let count = || {
             let mut unread = Unread::new();
             let suffixes = match &layout {
@@ -122,7 +171,7 @@ impl Database {
             scan.dictionary.notice(NoticeCode::UnfinishedDatabase, message);
         }
         let pool = Pool::new(&self.path, self.uri()?, scan);
-        let scanned = pool.with(|reader| layout(reader)).and_then(|layout| match layout {
+        let scanned = pool.with(|reader| self.layout_on(reader)).and_then(|layout| match layout {
             Layout::Rocpd { suffixes } => rocpd::scan(&pool, &suffixes, emit),
             Layout::Rpd => rpd::scan(&pool, emit),
         });
@@ -133,8 +182,16 @@ impl Database {
     }
 
     fn readable(&self) -> Result<&Readable, InputError> {
-        let prepare = || Readable::prepare(&self.path).map_err(|fault| self.blame(fault));
-        self.readable.get_or_init(prepare).as_ref().map_err(Clone::clone)
+        let prepare =
+            || Readable::prepare(&self.path).map(Arc::new).map_err(|fault| self.blame(fault));
+        self.readable.get_or_init(prepare).as_deref().map_err(Clone::clone)
+    }
+
+    fn layout_on(&self, connection: &Connection) -> Result<Layout, Fault> {
+        match &self.part {
+            Some(suffix) => Ok(Layout::Rocpd { suffixes: vec![suffix.clone()] }),
+            None => layout(connection),
+        }
     }
 
     fn blame(&self, fault: Fault) -> InputError {
@@ -145,42 +202,6 @@ impl Database {
 impl Layout {
     /// `connection` is to `database`.
     pub fn of(database: &Database, connection: &Connection) -> Result<Self, InputError> {
-        layout(connection).map_err(|fault| database.blame(fault))
+        database.layout_on(connection).map_err(|fault| database.blame(fault))
     }
-}
-
-/// A table's name as its stem and the longest of `suffixes` that ends it.
-pub fn split_name(name: &str, is_suffix: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
-    let starts = name.match_indices('_').map(|(start, _)| start).chain([name.len()]);
-    starts
-        .map(|start| name.split_at(start))
-        .find(|(stem, suffix)| stem.starts_with("rocpd_") && is_suffix(suffix))
-}
-
-fn table_names(connection: &Connection) -> rusqlite::Result<Vec<String>> {
-    let mut statement = connection.prepare("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid")?;
-    statement.query_map([], |row| row.get(0))?.collect()
-}
-
-/// Version strings do not identify a layout: `.rpd` says 3 as well, and forks have reused numbers.
-fn layout(connection: &Connection) -> Result<Layout, Fault> {
-    let tables = table_names(connection)?;
-    let has = |name: &str| tables.iter().any(|table| table == name);
-    let suffixes = rocpd::suffixes(connection, &tables)?;
-    if !suffixes.is_empty() {
-        return Ok(Layout::Rocpd { suffixes });
-    }
-    if has("rocpd_api") && has("rocpd_op") {
-        return Ok(Layout::Rpd);
-    }
-    let cause = match tables.first() {
-        None => "the database has no tables; the profiler may have stopped before it wrote any".into(),
-        Some(_) if has("compute_workload") => {
-            "holds metrics that rocprof-compute analyze worked out, not a trace or counters; give the workload's folder to `gfxprof analyze`".into()
-        }
-        Some(table) => format!(
-            "an SQLite database, but neither rocpd nor .rpd: it has no table of events (its first table is {table})"
-        ),
-    };
-    Err(Fault::Content(cause))
 }

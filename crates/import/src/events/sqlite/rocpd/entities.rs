@@ -120,14 +120,21 @@ impl<'a> Entities<'a> {
         for &[row, node, pid, parent, start, end, guid, command, environment, more] in rows.iter() {
             let host = nodes.finder().first(node).map_or("", |[_, host]| nodes.text(host));
             let (start, end) = (unsigned(start), unsigned(end));
+            let [environment, stated] = [environment, more]
+                .map(|cell| serde_json::from_str(rows.text(cell)).unwrap_or_default());
+            // Nothing else is taken from the environment, which may hold secrets. Files that we write state these in `extdata`.
             let process = Process {
                 host: host.to_owned(),
                 pid: unsigned(pid),
                 parent_pid: unsigned(parent),
                 command: rows.text(command).to_owned(),
                 guid: rows.text(guid).to_owned(),
-                rank: rank(rows.text(environment), &RANK_VARIABLES)
-                    .or_else(|| rank(rows.text(more), &["rank"])),
+                rank: first_of(&environment, &RANK_VARIABLES)
+                    .or_else(|| first_of(&stated, &["rank"])),
+                job: first_of(&stated, &["job"])
+                    .or_else(|| first_of(&environment, &["SLURM_JOB_ID"]))
+                    .unwrap_or_default(),
+                invocation: first_of(&stated, &["invocation"]).unwrap_or_default(),
                 span: (0 < start && start < end).then_some((start, end)),
                 ..Process::default()
             };
@@ -380,10 +387,8 @@ fn placeholder<'a>(pool: &Pool<'a>, row: i64, what: &str) -> &'a Dictionary {
     pool.scan.dictionary
 }
 
-/// Nothing else is taken from the environment, which may hold secrets. Files that we write have the rank in `extdata`.
-fn rank(object: &str, keys: &[&str]) -> Option<u32> {
-    let variables: Value = serde_json::from_str(object).ok()?;
-    keys.iter().find_map(|name| scalar(variables.get(name)?)?.trim().parse().ok())
+fn first_of<T: std::str::FromStr>(object: &Value, keys: &[&str]) -> Option<T> {
+    keys.iter().find_map(|key| scalar(object.get(key)?)?.trim().parse().ok())
 }
 
 fn properties(extdata: &str) -> Vec<(String, String)> {

@@ -4,21 +4,23 @@ mod entities;
 mod gpu;
 mod host;
 mod rekey;
+mod set;
 mod tables;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
 use foldhash::HashMap;
 
 use self::entities::Entities;
+use self::set::Set;
 use self::tables::Tables;
 pub use self::tables::{TABLES, suffixes};
 use super::Fault;
 use super::children::Children;
 use super::file::read_only_uri;
 use super::pool::Pool;
-use super::select::Column::{self, Int, Real, Text};
-use super::select::{Finder, Ids, NULL, Reader, Table};
+use super::select::Column::{Int, Real, Text};
+use super::select::{Ids, Reader, Table};
 use crate::events::Emit;
 use gfxprof_model::{Batch, Name, Region, RegionKind, Span, ThreadId};
 
@@ -86,32 +88,6 @@ fn scan_tables(pool: &Pool, tables: &Tables, sets: usize, emit: &mut Emit) -> Re
 }
 
 type Read = fn(&Set, &Reader, &mut Entities, Ids) -> Result<Batch, Fault>;
-
-/// One set of tables, in which ids are unique.
-struct Set<'a> {
-    pool: &'a Pool<'a>,
-    tables: &'a Tables,
-    /// Not read if there is one process.
-    pid: Column,
-    arguments: Option<Children<'a, 5>>,
-    values: Option<Children<'a, 4>>,
-    samples: Option<Children<'a, 3>>,
-    lacks_events: AtomicBool,
-}
-
-impl Set<'_> {
-    /// The row of the event table, or NULLs.
-    #[inline]
-    fn event<const N: usize>(&self, events: &mut Finder<N>, id: i64) -> [i64; N] {
-        events.first(id).unwrap_or_else(|| {
-            if id != NULL && !self.lacks_events.load(Relaxed) {
-                self.lacks_events.store(true, Relaxed);
-                self.pool.dangling("categories and correlation ids");
-            }
-            [NULL; N]
-        })
-    }
-}
 
 /// A sample's frames follow one another from the outermost, with one span. `stacks` has each thread's last frame.
 fn number_frames(regions: &mut [Region], stacks: &mut HashMap<(ThreadId, Name), (Span, u16)>) {

@@ -11,7 +11,8 @@ from pathlib import Path
 
 USE = re.compile(r"^\s*(pub(?:\(\w+\))? )?use ([^;]*);", re.MULTILINE)
 QUALIFIED_NAME = re.compile(r"(?<![\w:])[a-z_]\w*(?:::\w+)+")
-NOT_CODE = re.compile(r'//[^\n]*|#\[cfg\(test\)\]\nmod tests \{.*', re.DOTALL)
+SCRIPT_IMPORT = re.compile(r'^import [^;]*"gfxprof/([^"]+)";', re.MULTILINE)
+NOT_CODE =  re.compile(r'//[^\n]*|pub\(in [\w:]+\)|#\[cfg\(test\)\]\nmod tests \{.*', re.DOTALL)
 
 Graph = dict[Path, set[Path]]
 
@@ -72,10 +73,7 @@ class Crate:
 
 
 def script_imports(folder: Path) -> Graph:
-    return {
-        file.resolve(): {(file.parent / name).resolve() for name in re.findall(r'from "(\.[^"]+)"', file.read_text())}
-        for file in folder.rglob("*.js")
-    }
+    return {file: {folder / name for name in SCRIPT_IMPORT.findall(file.read_text())} for file in folder.rglob("*.js")}
 
 
 def circles(graph: Graph) -> Iterator[list[Path]]:

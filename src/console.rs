@@ -1,7 +1,9 @@
 //! Standard error: notices, errors and progress.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -30,9 +32,13 @@ pub fn error(error: &anyhow::Error) {
     say(&format!("error: {error:#}"));
 }
 
+/// Each is said once, however many reports hold it.
 pub fn notices(notices: &[Notice]) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     for notice in notices {
-        say(&format!("notice: {}", notice.message));
+        if SAID.lock().unwrap().insert(notice.message.clone()) {
+            say(&format!("notice: {}", notice.message));
+        }
     }
 }
 

@@ -3,15 +3,15 @@
 mod args;
 mod commands;
 mod console;
-mod contents;
 #[cfg(test)]
 mod examples;
+mod pages;
 mod serve;
 mod signals;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Clap exits with the same code.
 const BAD_ARGUMENTS: u8 = 2;
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     // Without it a command still does its work, and only an interrupt is untidy.
     _ = signals::watch();
     let cli = Cli::parse_from(commands::validate::respell(std::env::args_os()));
-    let code = cli.command.run().unwrap_or_else(|error| {
+    let code = cli.command.run(Cli::command).unwrap_or_else(|error| {
         console::error(&error);
         let bad_correction =
             matches!(error.downcast_ref(), Some(gfxprof_counters::Error::Machine(_)));

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gfxprof_metrics::plan::{MetricSet, SETS};
-use gfxprof_metrics::{Catalogue, Row, block};
+use gfxprof_metrics::plan::MetricSet;
+use gfxprof_metrics::{Catalogue, Row};
 
 use super::workload::catalogue_for;
 
@@ -35,7 +35,7 @@ pub struct MetricArgs {
 }
 
 fn set_parser() -> impl TypedValueParser<Value = MetricSet> {
-    PossibleValuesParser::new(SETS.map(|set| set.name))
+    PossibleValuesParser::new(MetricSet::all().map(|set| set.name))
         .try_map(|name| MetricSet::named(&name).ok_or("no such set"))
 }
 
@@ -44,28 +44,28 @@ impl MetricArgs {
         let catalogue = catalogue_for(arch, self.config_dir.as_deref())?;
         let rows = match self.set {
             Some(set) => set.rows(&catalogue),
-            None => catalogue.choose(&self.selectors())?.rows,
+            None => catalogue.choose(&self.selectors(&catalogue))?.rows,
         };
         Ok((catalogue, rows))
     }
 
     /// The choice as `-b` would spell it; empty for all metrics.
-    pub fn selectors(&self) -> Vec<String> {
+    pub fn selectors(&self, catalogue: &Catalogue) -> Vec<String> {
         match self.set {
             Some(set) => set.ids().map(str::to_owned).collect(),
-            None if self.roof_only => vec![block::ROOFLINE.to_string()],
+            None if self.roof_only => vec![catalogue.family().roles().roofline.to_string()],
             None => self.blocks.clone(),
         }
     }
 
     /// Whether the metrics are set against measured ceilings.
-    pub fn wants_roofline(&self, rows: &[Row]) -> bool {
+    pub fn wants_roofline(&self, catalogue: &Catalogue, rows: &[Row]) -> bool {
         let by_hardware = |row: &Row| {
             row.metric
                 .hardware
                 .iter()
                 .any(|own| self.blocks.iter().any(|block| block.eq_ignore_ascii_case(own)))
         };
-        rows.iter().any(|row| row.block == block::ROOFLINE && !by_hardware(row))
+        rows.iter().any(|row| row.block == catalogue.family().roles().roofline && !by_hardware(row))
     }
 }

@@ -4,19 +4,18 @@ mod gate;
 mod metrics;
 mod output;
 mod ranks;
+mod runs;
 mod selection;
 mod trace;
+mod usage;
 mod workload;
 
-pub use gate::{CHECK_FAILED, GateArgs};
+pub use gate::{Gate, GateArgs};
 pub use metrics::MetricArgs;
-pub use output::{Format, Output, OutputArgs};
+pub use output::{Output, OutputArgs, format_names};
 pub use ranks::{RankArgs, RankFilterArgs, ShardArgs};
+pub use runs::{RunArgs, open_run};
 pub use selection::SelectionArgs;
 pub use trace::{PlaceArgs, TraceArgs, WindowArgs};
+pub use usage::UsageError;
 pub use workload::WorkloadArgs;
-
-/// Arguments that parse one by one but make no sense together.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct UsageError(pub String);

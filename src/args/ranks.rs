@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use gfxprof_collect::ranks::Rank;
+use gfxprof_engine::{Driver, Outcome, Shards};
 use gfxprof_model::IdSet;
-use gfxprof_ranks::{Outcome, Shards};
 
 use super::UsageError;
 use crate::console;
@@ -39,29 +39,33 @@ impl ShardArgs {
         Some(Shards { folder: self.shard.clone()?, task: index as usize, tasks: size as usize })
     }
 
-    /// Says what was stored and reused.
-    pub fn report(&self, outcome: &Outcome) {
-        let Some(Shards { folder, task, tasks }) = self.shards() else { return };
-        let Outcome { computed, reused, damaged, .. } = outcome;
-        let who =
-            if outcome.is_whole() { String::new() } else { format!("task {task} of {tasks}: ") };
-        let folder = folder.display();
-        console::say(&format!(
-            "{who}{computed} rank(s) reduced into {folder}, {reused} reused, {damaged} damaged"
-        ));
-        if task == 0 && !outcome.is_whole() {
+    /// Gives `work` a driver, shows its progress, and says what was stored and reused.
+    pub fn drive<T>(&self, work: impl FnOnce(&Driver) -> T) -> T {
+        let (result, outcomes) = console::with_progress(|progress| {
+            let driver = Driver::new(progress, self.shards());
+            (work(&driver), driver.into_outcomes())
+        });
+        let Some(Shards { folder, task, tasks }) = self.shards() else { return result };
+        let who = if tasks > 1 { format!("task {task} of {tasks}: ") } else { String::new() };
+        for Outcome { computed, reused, damaged } in &outcomes {
+            console::say(&format!(
+                "{who}{computed} rank(s) reduced into {}, {reused} reused, {damaged} damaged",
+                folder.display()
+            ));
+        }
+        if task == 0 && tasks > 1 && !outcomes.is_empty() {
             console::say("for the report, run the same command without srun or mpirun");
         }
+        result
     }
 }
 
 #[derive(Args)]
 pub struct RankArgs {
     #[command(flatten)]
-    ranks: RankFilterArgs,
-
+    pub ranks: RankFilterArgs,
     #[command(flatten)]
-    shard: ShardArgs,
+    pub shard: ShardArgs,
 }
 
 impl RankArgs {
@@ -69,19 +73,11 @@ impl RankArgs {
         self.ranks.filter()
     }
 
-    pub fn shards(&self) -> Option<Shards> {
-        self.shard.shards()
-    }
-
-    pub fn report(&self, outcome: &Outcome) {
-        self.shard.report(outcome)
-    }
-
     /// Refuses these flags for an input that has no ranks.
     pub fn require_ranks(&self, has_ranks: bool) -> Result<(), UsageError> {
-        match has_ranks || self.filter().is_none() && self.shards().is_none() {
-            true => Ok(()),
-            false => Err(UsageError("--rank and --shard need a folder of ranks".into())),
+        if !has_ranks && (self.filter().is_some() || self.shard.shards().is_some()) {
+            return Err(UsageError("--rank and --shard need a folder of ranks".into()));
         }
+        Ok(())
     }
 }

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use gfxprof_import::Trace;
+use gfxprof_engine::{Need, Paths, Run};
 use gfxprof_model::{Bound, Selection, Window};
 
-use super::{RankFilterArgs, SelectionArgs};
-use crate::console;
+use super::{RankFilterArgs, RunArgs, SelectionArgs, open_run};
 
 #[derive(Args)]
 // In rocpd, -d is the output folder.
@@ -22,6 +21,8 @@ pub struct TraceArgs {
     #[arg(long, value_name = "N", hide = true)]
     automerge_limit: Option<u32>,
 
+    #[command(flatten)]
+    pub runs: RunArgs,
     #[command(flatten)]
     selection: SelectionArgs,
 
@@ -71,7 +72,7 @@ impl WindowArgs {
 }
 
 impl TraceArgs {
-    pub fn filter(&self) -> Result<Selection> {
+    pub fn selection(&self) -> Result<Selection> {
         Ok(Selection {
             window: self.window.window(),
             ranks: self.ranks.filter(),
@@ -79,11 +80,12 @@ impl TraceArgs {
         })
     }
 
-    /// The inputs as one trace, with the filters applied.
-    pub fn open(&self) -> Result<Trace> {
-        let (filter, mut trace) = (self.filter()?, Trace::open(&self.input)?);
-        console::with_progress(|progress| trace.restrict(&filter, progress))?;
-        Ok(trace)
+    pub fn paths(&self) -> Paths {
+        self.runs.paths(&self.input)
+    }
+
+    pub fn open(&self) -> Result<Run> {
+        open_run(&self.paths(), Need::Timeline)
     }
 }
 

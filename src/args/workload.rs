@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use gfxprof_engine::counters::{self, Driver, Inputs, OpenOptions, load_panels};
+use gfxprof_engine::Run;
+use gfxprof_engine::counters::{Inputs, OpenOptions, load_panels};
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization};
 
 use super::{RankArgs, SelectionArgs, UsageError};
-use crate::console;
 
 const DEFAULT_ARCH: &str = "gfx942";
 
@@ -26,10 +26,6 @@ pub struct WorkloadArgs {
     /// Your own panels, in rocprof-compute's YAML
     #[arg(long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
-
-    /// Shows the recorded program's arguments, which may hold tokens
-    #[arg(long)]
-    keep_command: bool,
 }
 
 impl WorkloadArgs {
@@ -37,40 +33,24 @@ impl WorkloadArgs {
         OpenOptions {
             config_dir: self.config_dir.clone(),
             specs_correction: self.specs_correction.clone(),
-            keep_command: self.keep_command,
+            ..OpenOptions::default()
         }
     }
 
-    /// Finds what each path holds and pairs it with its filters, so that all are checked before the first is read.
+    /// Pairs each run with its filters, so that all are checked before the first is read.
     pub fn open_all(
         &self,
-        paths: &[PathBuf],
+        runs: Vec<Run>,
         selection: &SelectionArgs,
         ranks: &RankArgs,
     ) -> Result<Inputs> {
-        let mut runs = Vec::new();
-        for (index, path) in paths.iter().enumerate() {
-            runs.push((
-                path.clone(),
-                selection.for_input(index, paths.len())?.with_ranks(ranks.filter()),
-            ));
+        let (count, mut selected) = (runs.len(), Vec::new());
+        for (index, run) in runs.into_iter().enumerate() {
+            selected.push((run, selection.for_input(index, count)?.with_ranks(ranks.filter())));
         }
-        let inputs = Inputs::open(runs, &self.options())?;
+        let inputs = Inputs::open(selected, &self.options())?;
         ranks.require_ranks(inputs.has_job())?;
         Ok(inputs)
-    }
-
-    /// Does `work` with a progress bar, and then says what became of each job's shards.
-    pub fn drive<T>(
-        ranks: &RankArgs,
-        work: impl FnOnce(&Driver) -> counters::Result<T>,
-    ) -> Result<T> {
-        let (result, outcomes) = console::with_progress(|progress| {
-            let driver = Driver::new(progress, ranks.shards());
-            (work(&driver), driver.into_outcomes())
-        });
-        outcomes.iter().for_each(|outcome| ranks.report(outcome));
-        Ok(result?)
     }
 
     /// The catalogue to use when there is no workload.

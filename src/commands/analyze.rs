@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use gfxprof_engine::Driver;
 use gfxprof_engine::counters::present::{
     MetricListing, RooflineChoice, TimeUnit, roofline_svg, write_database,
 };
-use gfxprof_engine::counters::{self, DataType, Driver, Level, Medium, ReportOptions};
-use gfxprof_web::{Site, Start};
+use gfxprof_engine::counters::{self, DataType, Level, Medium, ReportOptions};
+use gfxprof_report::Format;
+use gfxprof_web::Start;
 
-use super::view::{save, workload_input};
-use crate::args::{Format, Output, OutputArgs, RankArgs, SelectionArgs, UsageError, WorkloadArgs};
+use crate::args::{Output, OutputArgs, RankArgs, RunArgs, SelectionArgs, UsageError, WorkloadArgs};
+use crate::pages::{Pages, save};
 use crate::{console, serve};
 
 const EXAMPLES: &str = "\
@@ -79,6 +81,8 @@ pub struct AnalyzeArgs {
     random_port: bool,
 
     #[command(flatten)]
+    runs: RunArgs,
+    #[command(flatten)]
     selection: SelectionArgs,
 
     #[command(flatten)]
@@ -93,8 +97,12 @@ pub struct AnalyzeArgs {
 
 impl AnalyzeArgs {
     pub fn run(&self) -> Result<()> {
-        let output =
-            self.output.resolve_with(&[Format::Svg, Format::Db, Format::Html, Format::Parquet])?;
+        let output = self.output.resolve_with(&[
+            Format::Svg,
+            Format::Sqlite,
+            Format::Html,
+            Format::Parquet,
+        ])?;
         if output.format() == Format::Parquet {
             ensure!(
                 self.paths.len() == 1,
@@ -113,7 +121,7 @@ impl AnalyzeArgs {
     fn report(&self, output: &Output) -> Result<()> {
         let options = ReportOptions {
             medium: match output.format() {
-                Format::Db => Medium::Database,
+                Format::Sqlite => Medium::Database,
                 Format::Svg => Medium::Roofline,
                 _ if output.is_screen() => Medium::Screen,
                 _ => Medium::File,
@@ -126,9 +134,13 @@ impl AnalyzeArgs {
             time_unit: self.time_unit,
             roofline: self.roofline(),
         };
-        let inputs = self.workload.open_all(&self.paths, &self.selection, &self.ranks)?;
+        let inputs = self.workload.open_all(
+            self.runs.counter_runs(&self.paths)?,
+            &self.selection,
+            &self.ranks,
+        )?;
         let Some(made) =
-            WorkloadArgs::drive(&self.ranks, |driver| counters::report(inputs, &options, driver))?
+            self.ranks.shard.drive(|driver| counters::report(inputs, &options, driver))?
         else {
             return Ok(());
         };
@@ -141,9 +153,9 @@ impl AnalyzeArgs {
                     UsageError("an SVG shows one workload; give one -p".into())
                 );
                 let svg = roofline_svg(&runs[0], &options.roofline).map_err(anyhow::Error::msg)?;
-                output.write_with(|out| out.write_all(svg.as_bytes()))
+                Ok(output.write_with(|out| out.write_all(svg.as_bytes()))?)
             }
-            Format::Db => output.write_by_path(|draft| write_database(draft, runs)),
+            Format::Sqlite => output.write_by_path(|draft| write_database(draft, runs)),
             Format::Parquet => {
                 let folder = output.folder()?;
                 let files = console::with_progress(|progress| {
@@ -174,9 +186,16 @@ impl AnalyzeArgs {
         }
         let start =
             Start { blocks: self.blocks.clone(), roofline: self.roofline(), ..Start::default() };
-        let input =
-            workload_input(&self.paths, &self.selection, &self.ranks, &self.workload, start)?;
-        let site = Site { inputs: vec![input] };
+        let pages = Pages {
+            paths: &self.paths,
+            runs: &self.runs,
+            selection: &self.selection,
+            ranks: &self.ranks,
+            workload: &self.workload,
+            start,
+            window: None,
+        };
+        let site = pages.site()?;
         match self.gui {
             Some(port) => serve::serve(&site, self.random_port.then_some(0).or(port)),
             None => save(&site, output),
@@ -187,9 +206,12 @@ impl AnalyzeArgs {
         let (archs, blocks): (Vec<String>, Vec<String>) =
             words.iter().cloned().partition(|word| word.starts_with("gfx"));
         let catalogue = match (archs.first(), self.paths.first()) {
-            (None, Some(path)) => {
-                counters::Input::open(path, &self.workload.options())?.catalogue().clone()
-            }
+            (None, Some(path)) => counters::Input::open(
+                &self.runs.counter_runs(std::slice::from_ref(path))?[0],
+                &self.workload.options(),
+            )?
+            .catalogue()
+            .clone(),
             (arch, _) => self.workload.catalogue(arch.map(String::as_str))?.into(),
         };
         let rows = catalogue.choose(&blocks)?.rows;

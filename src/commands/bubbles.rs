@@ -4,11 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use gfxprof_base::NoticeCode;
-use gfxprof_import::{Error, Trace};
-use gfxprof_model::{Wants, parse_duration};
-use gfxprof_report::Suite;
-use gfxprof_summary::bubbles::{BubbleCollector, BubbleReport, Expectations, Shape};
+use gfxprof_engine::Need;
+use gfxprof_engine::trace::check_bubbles;
+use gfxprof_model::parse_duration;
+use gfxprof_summary::bubbles::{BubbleRuns, Expectations, Shape};
 
 use crate::args::{GateArgs, TraceArgs};
 use crate::console;
@@ -70,28 +69,15 @@ impl BubblesArgs {
             grid: self.expected.expected_grid,
             workgroup: self.expected.expected_workgroup,
         };
-        let details = expected.grid.or(expected.workgroup).is_some();
-        let wants = Wants { dispatches: true, details, ..Wants::default() };
-        let (filter, mut trace) = (self.trace.filter()?, Trace::open(&self.trace.input)?);
-        let gate = self.gate.resolve()?;
-
-        let mut collector = BubbleCollector::new(expected);
-        let scanned = console::with_progress(|progress| {
-            trace.restrict(&filter, progress)?;
-            trace.scan_unrestricted(wants, progress, |batch| {
-                Ok(collector.push_selected(&batch, |dispatch| trace.selects(dispatch))?)
-            })
-        });
-        match scanned {
-            // That the wanted kernels are missing is the gate's verdict, with a report.
-            Err(Error::Select(error)) => {
-                trace.dictionary.notice(NoticeCode::NothingSelected, error.to_string())
-            }
-            scanned => scanned?,
+        let (selection, gate) = (self.trace.selection()?, self.gate.resolve()?);
+        let mut checked = Vec::new();
+        for run in self.trace.paths().open_all(Some(Need::Timeline))? {
+            let bubbles = console::with_progress(|progress| {
+                check_bubbles(&run, &selection, expected.clone(), progress)
+            })?;
+            console::notices(&bubbles.notices);
+            checked.push((run.name, bubbles));
         }
-        let bubbles = collector.finish(&trace.dictionary)?;
-        console::notices(&bubbles.notices);
-        let suite = Suite { name: "gfxprof.bubbles".into(), checks: bubbles.checks.clone() };
-        gate.conclude(&BubbleReport(&bubbles), &[suite])
+        gate.conclude(&BubbleRuns(&checked))
     }
 }

@@ -3,11 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::{Args, Command, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use gfxprof_base::write_stdout;
-
-use crate::Cli;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,9 +22,9 @@ pub struct CompletionsArgs {
 }
 
 impl CompletionsArgs {
-    pub fn run(&self) -> Result<()> {
+    pub fn run(&self, all: &Command) -> Result<()> {
         // The generator would offer hidden commands too.
-        let all = Cli::command();
+
         let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
         let mut root =
             Command::new("gfxprof").version(env!("CARGO_PKG_VERSION")).subcommands(shown);

@@ -1,6 +1,9 @@
+//! `gfxprof convert`.
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use gfxprof_export::{AgentIndex, Format, Options, convert};
+use gfxprof_engine::trace::convert;
+use gfxprof_export::{AgentIndex, Format, Options};
 
 use crate::args::{PlaceArgs, TraceArgs, UsageError};
 use crate::console;
@@ -120,11 +123,12 @@ impl ConvertArgs {
             group_by_queue: self.group_by_queue,
             agent_index: self.agent_index_value.into(),
         };
-        let (trace, prefix) = (self.trace.open()?, self.place.prefix("out"));
-        let files = console::with_progress(|progress| {
-            convert(&trace, &formats, &prefix, &options, progress)
+        let (selection, run, prefix) =
+            (self.trace.selection()?, self.trace.open()?, self.place.prefix("out"));
+        let (files, notices) = console::with_progress(|progress| {
+            convert(&run, &selection, &formats, &prefix, &options, progress)
         })?;
-        console::notices(&trace.dictionary.notices());
+        console::notices(&notices);
         files.iter().for_each(|file| console::say(&format!("Wrote {}", file.display())));
         Ok(())
     }

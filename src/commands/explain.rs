@@ -7,7 +7,7 @@ use clap::Args;
 use gfxprof_engine::counters::present::Explanation;
 use gfxprof_engine::counters::{Input, explain};
 
-use crate::args::{OutputArgs, RankArgs, SelectionArgs, UsageError, WorkloadArgs};
+use crate::args::{OutputArgs, RankArgs, RunArgs, SelectionArgs, UsageError, WorkloadArgs};
 use crate::console;
 
 const EXAMPLES: &str = "\
@@ -30,6 +30,8 @@ pub struct ExplainArgs {
     #[arg(long, conflicts_with = "path")]
     arch: Option<String>,
 
+    #[command(flatten)]
+    runs: RunArgs,
     #[command(flatten)]
     selection: SelectionArgs,
 
@@ -57,9 +59,12 @@ impl ExplainArgs {
         };
 
         let selection = self.selection.for_input(0, 1)?.with_ranks(self.ranks.filter());
-        let input = Input::open(path, &self.workload.options())?;
+        let input = Input::open(
+            &self.runs.counter_runs(std::slice::from_ref(path))?[0],
+            &self.workload.options(),
+        )?;
         self.ranks.require_ranks(input.is_job())?;
-        let explained = WorkloadArgs::drive(&self.ranks, |driver| {
+        let explained = self.ranks.shard.drive(|driver| {
             explain(input, &self.metric, selection, self.workload.normalization, driver)
         })?;
         let Some(explained) = explained else { return Ok(()) };

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::{Args, Command, CommandFactory};
+use clap::{Args, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use gfxprof_base::{Naming, write_file};
 
-use crate::{Cli, console};
+use crate::console;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,8 +24,8 @@ pub struct ManpagesArgs {
 }
 
 impl ManpagesArgs {
-    pub fn run(&self) -> Result<()> {
-        let mut root = Cli::command().disable_help_subcommand(true);
+    pub fn run(&self, root: Command) -> Result<()> {
+        let mut root = root.disable_help_subcommand(true);
         root.build();
         let commands = root.get_subcommands().filter(|command| !command.is_hide_set());
         fs::create_dir_all(&self.folder)

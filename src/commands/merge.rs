@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gfxprof_base::Drafts;
-use gfxprof_export::{Environment, write_rocpd};
-use gfxprof_import::Trace;
+use gfxprof_engine::Need;
+use gfxprof_engine::trace::merge;
+use gfxprof_export::Environment;
 
-use crate::args::PlaceArgs;
+use crate::args::{PlaceArgs, RunArgs, open_run};
 use crate::console;
 
 const EXAMPLES: &str = "\
@@ -28,25 +28,24 @@ pub struct MergeArgs {
     keep_environment: bool,
 
     #[command(flatten)]
+    runs: RunArgs,
+    #[command(flatten)]
     place: PlaceArgs,
 }
 
 impl MergeArgs {
     pub fn run(&self) -> Result<()> {
-        let trace = Trace::open(&self.input)?;
+        let run = open_run(&self.runs.paths(&self.input), Need::Timeline)?;
         let mut path = self.place.prefix("merged");
         if path.extension().is_none_or(|extension| extension != "db") {
             path.add_extension("db");
         }
         let environment =
             if self.keep_environment { Environment::Keep } else { Environment::Blank };
-        let mut drafts = Drafts::default();
-        console::with_progress(|progress| {
-            write_rocpd(&trace, &path, environment, &mut drafts, progress)
-        })?;
-        drafts.commit()?;
-        console::notices(&trace.dictionary.notices());
-        console::say(&format!("wrote {}", path.display()));
+        console::notices(&console::with_progress(|progress| {
+            merge(&run, &path, environment, progress)
+        })?);
+        console::wrote(&[path]);
         Ok(())
     }
 }

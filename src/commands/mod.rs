@@ -56,18 +56,19 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(&self) -> Result<ExitCode> {
+    /// `describe` gives the whole command line, for the commands that document it.
+    pub fn run(&self, describe: fn() -> clap::Command) -> Result<ExitCode> {
         match self {
             Self::Analyze(args) => args.run()?,
             Self::Bubbles(args) => return args.run(),
             Self::Ceilings(args) => args.run()?,
-            Self::Completions(args) => args.run()?,
+            Self::Completions(args) => args.run(&describe())?,
             Self::Convert(args) => args.run()?,
             Self::Doctor(args) => args.run()?,
             Self::Explain(args) => args.run()?,
             Self::Profile(args) => args.run()?,
             Self::Query(args) => args.run()?,
-            Self::Manpages(args) => args.run()?,
+            Self::Manpages(args) => args.run(describe())?,
             Self::Merge(args) => args.run()?,
             Self::Summary(args) => args.run()?,
             Self::Trace(args) => return args.run(),

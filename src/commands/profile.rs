@@ -14,7 +14,7 @@ use gfxprof_collect::{CommandDetail, ceilings};
 use gfxprof_counters::present::PlanReport;
 use gfxprof_metrics::Fact;
 use gfxprof_metrics::hardware::Architecture;
-use gfxprof_metrics::plan::{Plan, SETS};
+use gfxprof_metrics::plan::{MetricSet, Plan};
 
 use crate::args::{MetricArgs, OutputArgs, UsageError};
 use crate::console;
@@ -98,7 +98,7 @@ impl ProfileArgs {
     pub fn run(&self) -> Result<()> {
         if self.metrics.list_sets {
             return Ok(write_stdout(|out| {
-                SETS.iter().try_for_each(|set| writeln!(out, "{:<24}{}", set.name, set.about))
+                MetricSet::all().try_for_each(|set| writeln!(out, "{:<24}{}", set.name, set.about))
             })?);
         }
         if self.dry_run {
@@ -153,8 +153,9 @@ impl ProfileArgs {
 
     fn choose(&self, arch: &str) -> Result<MetricChoice> {
         let (catalogue, rows) = self.metrics.choose(arch)?;
-        let with_roofline = !self.no_roof && self.metrics.wants_roofline(&rows);
-        Ok(MetricChoice { catalogue, rows, selectors: self.metrics.selectors(), with_roofline })
+        let with_roofline = !self.no_roof && self.metrics.wants_roofline(&catalogue, &rows);
+        let selectors = self.metrics.selectors(&catalogue);
+        Ok(MetricChoice { catalogue, rows, selectors, with_roofline })
     }
 
     fn print_plan(&self) -> Result<()> {

@@ -1,21 +1,26 @@
-use std::io::{BufWriter, Write};
+//! `gfxprof summary`.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
-use gfxprof_base::{Drafts, write_stdout};
-use gfxprof_import::Trace;
+use clap::Args;
+use clap::builder::PossibleValue;
+use gfxprof_base::{Drafts, Naming};
+use gfxprof_engine::Need;
+use gfxprof_engine::trace::{SummaryOptions, list_runs, summarize};
 use gfxprof_model::Domain;
-use gfxprof_report::{
-    Report, TextStyle, TimeUnit, write_csv, write_html, write_json, write_markdown, write_text,
-};
-use gfxprof_summary::present::{Naming, Options, Style, SummaryReport};
-use gfxprof_summary::{Group, Request, Summary};
+use gfxprof_report::{Format, TextStyle, TimeUnit, render, write_csv};
+use gfxprof_summary::Summary;
+use gfxprof_summary::present::{ListedRun, Naming as KernelNaming, Options, Style, SummaryReport};
 
-use crate::args::{PlaceArgs, ShardArgs, TraceArgs, UsageError};
+use crate::args::{Output, PlaceArgs, ShardArgs, TraceArgs, UsageError, format_names};
 use crate::console;
 
 const DEFAULT_ROWS: usize = 10;
+const FORMATS: [Format; 5] =
+    [Format::Text, Format::Json, Format::Csv, Format::Markdown, Format::Html];
+/// CSV in another style.
+const STATS: &str = "stats";
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -40,7 +45,8 @@ pub struct SummaryArgs {
 
     /// One format goes to standard output, unless -o or -d is given; several go to files
     #[arg(short = 'f', long = "output-format", visible_alias = "format", value_name = "FORMAT", num_args = 1.., ignore_case = true)]
-    formats: Vec<Format>,
+    #[arg(value_parser = format_names(&FORMATS, [PossibleValue::new(STATS).help("CSV files as `rocprofv3 --stats` writes them")]))]
+    formats: Vec<String>,
 
     /// Rows in each table; 0 for all [default: 10 on the console, otherwise all]
     #[arg(long, visible_alias = "max-stat-num", value_name = "N")]
@@ -81,20 +87,6 @@ pub struct SummaryArgs {
     ascii: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    #[value(aliases = ["text", "stdout"])]
-    Console,
-    Json,
-    /// As `rocpd summary` writes it
-    Csv,
-    /// CSV files as `rocprofv3 --stats` writes them
-    Stats,
-    #[value(alias = "markdown")]
-    Md,
-    Html,
-}
-
 /// `None` stands for no category at all.
 #[derive(Clone)]
 struct Category(Option<Domain>);
@@ -111,51 +103,73 @@ fn category(text: &str) -> Result<Category, String> {
 
 impl SummaryArgs {
     pub fn run(&self) -> Result<()> {
-        if !self.baseline.is_empty() && self.formats.contains(&Format::Stats) {
+        let is_stats = |name: &str| name.eq_ignore_ascii_case(STATS);
+        if !self.baseline.is_empty() && self.formats.iter().any(|name| is_stats(name)) {
             bail!(UsageError(
                 "-f stats has no place for a comparison; leave out --baseline".into()
             ));
         }
-        let mut trace = Trace::open(&self.trace.input)?;
-        let mut earlier =
-            (!self.baseline.is_empty()).then(|| Trace::open(&self.baseline)).transpose()?;
-        let summary = self.summarize(&mut trace)?;
-        let baseline = earlier.as_mut().map(|it| self.summarize(it)).transpose()?;
-        let (Some(summary), None | Some(Some(_))) = (summary, &baseline) else { return Ok(()) };
-        let baseline = baseline.flatten();
-
-        let mut drafts = Drafts::default();
-        let formats = if self.formats.is_empty() { &[Format::Console][..] } else { &self.formats };
-        for &format in formats {
-            let report =
-                SummaryReport::new(self.title(), &summary, baseline.as_ref(), self.options(format));
-            if format == Format::Console
-                || formats.len() == 1 && format != Format::Stats && !self.place.is_given()
+        let Some((summaries, runs)) = self.summarize()? else { return Ok(()) };
+        let (default, mut drafts) = (["text".to_owned()], Drafts::default());
+        let names = if self.formats.is_empty() { &default[..] } else { &self.formats };
+        for name in names {
+            let format = Format::named(name).unwrap_or(Format::Csv);
+            let report = SummaryReport::new(
+                self.title(),
+                &summaries[0],
+                summaries.get(1),
+                self.options(format),
+            )
+            .with_runs(runs.clone());
+            if format == Format::Text
+                || names.len() == 1 && !is_stats(name) && !self.place.is_given()
             {
-                write_stdout(|out| self.render(out, format, &report))?;
+                Output::new(format, None).styled(2, self.ascii).write(&report)?;
+            } else if format == Format::Csv && self.baseline.is_empty() {
+                for table in
+                    report.tables(if is_stats(name) { Style::Rocprofv3 } else { Style::Rocpd })
+                {
+                    let file = self.place.file(&format!("{}.csv", table.title));
+                    drafts.write(&file, Naming::Replace, |out| write_csv(out, &table))?;
+                }
             } else {
-                self.write_files(format, &report, &mut drafts)?;
+                let file = self.place.file(&format!("summary.{}", format.extension()));
+                drafts.write(&file, Naming::Replace, |out| {
+                    render(out, &report, format, &TextStyle::default())
+                })?;
             }
         }
-        drafts.commit()?.iter().for_each(|path| console::say(&format!("wrote {}", path.display())));
+        console::wrote(&drafts.commit()?);
         Ok(())
     }
 
-    /// `None` if this process did only its share of the ranks.
-    fn summarize(&self, trace: &mut Trace) -> Result<Option<Summary>> {
-        let gaps = self.top.filter(|&rows| rows > 0).unwrap_or(DEFAULT_ROWS);
-        let (filter, shards) = (self.trace.filter()?, self.shard.shards());
-        let request = Request { gaps, by_rank: self.summary_by_rank, shards: shards.as_ref() };
-        let (outcome, summary) = console::with_progress(|progress| {
-            Summary::of_ranks(trace, &filter, request, progress)
-        })?;
-        self.shard.report(&outcome);
-        let Some(summary) = summary else { return Ok(None) };
-        if filter.narrows_dispatches() && summary.group(Group::Kernels).is_empty() {
-            bail!("nothing is selected: no finished dispatch passes all of the filters ({filter})");
+    /// The input's summary and then the baseline's, with the input's runs. `None` if this process did only its share of the ranks.
+    fn summarize(&self) -> Result<Option<(Vec<Summary>, Vec<ListedRun>)>> {
+        let inputs: Vec<&Vec<PathBuf>> = [&self.trace.input, &self.baseline]
+            .into_iter()
+            .filter(|paths| !paths.is_empty())
+            .collect();
+        let (mut runs, mut listed) = (Vec::new(), Vec::new());
+        for (place, paths) in inputs.iter().enumerate() {
+            let paths = self.trace.runs.paths_of_input(paths, place, inputs.len());
+            let found = paths.find(Need::Timeline)?;
+            let run = paths.choose(&found, Need::Timeline)?;
+            console::notices(&run.notices);
+            if place == 0 {
+                listed = list_runs(&found, &run);
+            }
+            runs.push(run);
         }
-        console::notices(&summary.notices);
-        Ok(Some(summary))
+        let gaps = self.top.filter(|&rows| rows > 0).unwrap_or(DEFAULT_ROWS);
+        let (selection, options) =
+            (self.trace.selection()?, SummaryOptions { gaps, by_rank: self.summary_by_rank });
+        let mut summaries = Vec::new();
+        for run in &runs {
+            summaries
+                .extend(self.shard.drive(|driver| summarize(run, &selection, options, driver))?);
+        }
+        summaries.iter().for_each(|summary| console::notices(&summary.notices));
+        Ok((!summaries.is_empty()).then_some((summaries, listed)))
     }
 
     fn title(&self) -> String {
@@ -169,7 +183,7 @@ impl SummaryArgs {
         Options {
             rows: self
                 .top
-                .or((format == Format::Console).then_some(DEFAULT_ROWS))
+                .or((format == Format::Text).then_some(DEFAULT_ROWS))
                 .filter(|&rows| rows > 0),
             unit: self.time_unit,
             domains: (!self.region_categories.is_empty())
@@ -177,54 +191,10 @@ impl SummaryArgs {
             domain_summary: self.domain_summary,
             by_rank: self.summary_by_rank,
             naming: match (self.mangled_kernels, self.truncate_kernels) {
-                (true, _) => Naming::Mangled,
-                (_, true) => Naming::Short,
-                _ => Naming::AsRecorded,
+                (true, _) => KernelNaming::Mangled,
+                (_, true) => KernelNaming::Short,
+                _ => KernelNaming::AsRecorded,
             },
         }
-    }
-
-    fn render(
-        &self,
-        out: &mut impl Write,
-        format: Format,
-        report: &SummaryReport,
-    ) -> std::io::Result<()> {
-        let style = TextStyle { ascii: self.ascii, ..TextStyle::for_stdout() };
-        match format {
-            Format::Console => write_text(out, &report.document(), &style),
-            Format::Json => write_json(out, &report.json()),
-            Format::Csv | Format::Stats => report.write_csv(out),
-            Format::Md => write_markdown(out, &report.document(), style.decimals),
-            Format::Html => write_html(out, &self.title(), &report.document(), style.decimals),
-        }
-    }
-
-    fn write_files(
-        &self,
-        format: Format,
-        report: &SummaryReport,
-        drafts: &mut Drafts,
-    ) -> Result<()> {
-        let mut write = |name: String,
-                         content: &dyn Fn(
-            &mut BufWriter<gfxprof_base::Draft>,
-        ) -> std::io::Result<()>| {
-            let mut out = BufWriter::new(drafts.create(&self.place.file(&name))?);
-            content(&mut out).and_then(|()| out.flush())
-        };
-        if matches!(format, Format::Csv | Format::Stats) && self.baseline.is_empty() {
-            for table in
-                report.tables(if format == Format::Csv { Style::Rocpd } else { Style::Rocprofv3 })
-            {
-                write(format!("{}.csv", table.title), &|out| write_csv(out, &table))?;
-            }
-        } else {
-            let extension = format.to_possible_value().expect("no format is hidden");
-            write(format!("summary.{}", extension.get_name()), &|out| {
-                self.render(out, format, report)
-            })?;
-        }
-        Ok(())
     }
 }

@@ -5,7 +5,20 @@ import { cpSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
-import { corpus, example, gfxprof, goBack, open, press, scratch, screenshot, selection, serve, settled, view } from "./harness.js";
+import {
+  corpus,
+  example,
+  gfxprof,
+  goBack,
+  open,
+  press,
+  scratch,
+  screenshot,
+  selection,
+  serve,
+  settled,
+  view,
+} from "./harness.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -27,7 +40,10 @@ async function onEachTab(page, check) {
 
 /** @param {Page} page @param {string} label */
 async function switchTo(page, label) {
-  await Promise.all([page.waitForEvent("load"), page.getByRole("link", { name: label, exact: true }).click()]);
+  await Promise.all([
+    page.waitForEvent("load"),
+    page.getByRole("link", { name: label, exact: true }).click(),
+  ]);
   await settled(page);
 }
 
@@ -49,13 +65,18 @@ test("the page opens only with its token, and sets no cookie", async (t) => {
   const page = await open(t, url);
   assert.equal(await page.locator("h1").textContent(), WORKLOAD);
   assert.deepEqual(await page.context().cookies(), []);
-  const refused = await open(t, new URL(url).origin, { allow: /status of 403|Content Security Policy/ });
+  const refused = await open(t, new URL(url).origin, {
+    allow: /status of 403|Content Security Policy/,
+  });
   assert.match(await refused.locator("body").innerText(), /^Open the whole address/);
 });
 
 test("the theme follows the system until it is toggled, and is remembered", async (t) => {
   const page = await view(t, [TRACE], { colorScheme: "dark" });
-  const isDark = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128);
+  const isDark = () =>
+    page.evaluate(
+      () => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128,
+    );
   assert.equal(await isDark(), true);
   await screenshot(page, "frame-dark");
   await page.emulateMedia({ colorScheme: "light" });
@@ -70,7 +91,8 @@ test("the theme follows the system until it is toggled, and is remembered", asyn
 
 test("keys open the help and the tabs, and the back button returns", async (t) => {
   const page = await view(t, [TRACE]);
-  const shownTab = () => page.getByRole("tab", { selected: true, includeHidden: true }).textContent();
+  const shownTab = () =>
+    page.getByRole("tab", { selected: true, includeHidden: true }).textContent();
   await press(page, "?");
   assert.match(await page.getByRole("dialog").innerText(), /Light or dark[^]*Apache ECharts/);
   await screenshot(page, "frame-help");
@@ -99,7 +121,9 @@ test("a key counts as soon as a dialog is closed, and the timeline leaves Escape
 test("presets arrive in the address, and stay cleared after a reload", async (t) => {
   const page = await view(t, [TRACE, "-k", "0", "1"]);
   assert.deepEqual((await selection(page)).getAll("kernel"), ["0", "1"]);
-  await page.evaluate(async () => new (await import("gfxprof/state.js")).State().set({ kernel: null }));
+  await page.evaluate(async () =>
+    new (await import("gfxprof/state.js")).State().set({ kernel: null }),
+  );
   await page.reload();
   await settled(page);
   assert.deepEqual((await selection(page)).getAll("kernel"), []);
@@ -124,7 +148,10 @@ test("a saved file shows every tab of both inputs with the network off", async (
 
 test("markup in kernel names and paths stays text, served and saved", async (t) => {
   const folder = scratch(t);
-  const inputs = [withHostileNames(WORKLOAD, path.join(folder, "<b id=injected>")), withHostileNames(TRACE, path.join(folder, "trace"))];
+  const inputs = [
+    withHostileNames(WORKLOAD, path.join(folder, "<b id=injected>")),
+    withHostileNames(TRACE, path.join(folder, "trace")),
+  ];
   const file = path.join(folder, "report.html");
   gfxprof(["view", ...inputs, "-o", file]);
   for (const page of [await view(t, inputs), await open(t, file)]) {
@@ -141,17 +168,49 @@ test("markup in kernel names and paths stays text, served and saved", async (t) 
 for (const [command, input] of [
   ["analyze", WORKLOAD],
   ["summary", TRACE],
-  ...["rocpd/llamacpp-r9700", "rpd/raptor-mytrace", "torch/vllm-piecewise-hipgraph", "trace-csv/llamacpp-hipgraph/decode_kernel_trace.csv"].map((name) => ["summary", corpus(name)]),
+  ...[
+    "rocpd/llamacpp-r9700",
+    "rpd/raptor-mytrace",
+    "torch/vllm-piecewise-hipgraph",
+    "trace-csv/llamacpp-hipgraph/decode_kernel_trace.csv",
+  ].map((name) => ["summary", corpus(name)]),
 ]) {
   test(`a page of one kernel of ${path.basename(input)} names no other`, (t) => {
     const file = path.join(scratch(t), "one.html");
-    const { kernels } = JSON.parse(gfxprof([command, command === "analyze" ? "-p" : "-i", input, "-f", "json"]));
+    const { kernels } = JSON.parse(
+      gfxprof([command, command === "analyze" ? "-p" : "-i", input, "-f", "json"]),
+    );
     gfxprof(["view", input, "-k", "1", "-o", file]);
     const { answers } = JSON.parse(readFileSync(file, "utf8").match(/id="site">(.*)<\/script>/)[1]);
     const held = Object.values(answers).join();
     const holds = (name) => held.includes(JSON.stringify(name).slice(1, -1));
-    const others = kernels.flatMap(({ name, short_name }) => [name, short_name]).filter((name) => !kernels[1].name.includes(name) && name !== kernels[1].short_name);
+    const others = kernels
+      .flatMap(({ name, short_name }) => [name, short_name])
+      .filter((name) => !kernels[1].name.includes(name) && name !== kernels[1].short_name);
     assert.ok(holds(kernels[1].name) && others.length > 0);
     assert.deepEqual(others.filter(holds), []);
   });
 }
+
+test("a folder's separate runs are chosen by name", async (t) => {
+  const page = await view(t, [corpus("trace-csv/llamacpp-hipgraph")]);
+  const chooser = page.locator("#run");
+  assert.deepEqual(await chooser.locator("option").allInnerTexts(), [
+    "1: prefill",
+    "2: prefill_fetch+prefill_stall",
+    "3: decode",
+    "4: decode_fetch+decode_stall",
+  ]);
+  assert.equal(await chooser.inputValue(), "3");
+  await screenshot(page, "frame-runs-newest");
+  for (const [run, text] of [
+    ["1", /1,123/],
+    ["2", /Counters/],
+  ]) {
+    await Promise.all([page.waitForEvent("load"), chooser.selectOption(run)]);
+    await settled(page);
+    await screenshot(page, `frame-runs-${run}`);
+    assert.equal(await chooser.inputValue(), run);
+    assert.match(await page.locator("body").innerText(), text);
+  }
+});

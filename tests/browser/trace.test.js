@@ -127,7 +127,7 @@ test("the summary has the numbers of summary -f json, under filters that can be 
     for (const table of ["kernels", "apis", "copies"]) {
       const shown = (await cells(page, table))
         .map((row) => row.slice(table === "kernels" ? 1 : 0))
-        .map(([name, calls, total, , , max]) => [name, calls.replaceAll(",", ""), total, max]);
+        .map(([name, calls, , total, , max]) => [name, calls.replaceAll(",", ""), total, max]);
       const expected = summary[table].map((/** @type {any} */ row) => [
         row.name,
         `${row.calls}`,

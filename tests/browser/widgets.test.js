@@ -111,3 +111,28 @@ test("absent values read N/A, and small ones never read zero", async (t) => {
     "1.5 KiB",
   ]);
 });
+
+test("a declared table is drawn by its columns' kinds", async (t) => {
+  const page = await emptyPage(t);
+  await page.evaluate(async () => {
+    const { declaredTable } = await import("gfxprof/table.js");
+    const kinds = ["id", "kernel", "count", "duration", "bytes", "share", "rate", "flag", "number"];
+    const columns = [
+      ...kinds.map((kind) => ({ key: kind, heading: kind, kind })),
+      { key: "index", heading: "", kind: "id" },
+    ];
+    const name = { value: "<b>k", note: "void <b>k()" };
+    const absent = { value: null, note: "no sizes" };
+    const marked = { value: 1.5, note: "above peak", marks: "!" };
+    const rows = [[1234, name, 1234, 2_310_000, absent, 25, 2.5, true, marked, 7]];
+    const onPick = (row) => (document.title = row.index);
+    document.querySelector("main").append(declaredTable({ columns, rows }, { onPick }));
+  });
+  const cells = page.locator("tbody td");
+  const texts = ["1234", "<b>k", "1,234", "2.31 ms", "N/A", "25.0%", "2.50 GB/s", "yes", "1.50!"];
+  assert.deepEqual(await cells.allTextContents(), texts);
+  const titles = await cells.evaluateAll((all) => all.map((cell) => cell.title).filter(Boolean));
+  assert.deepEqual(titles, ["void <b>k()", "2310000 ns", "no sizes", "above peak"]);
+  await cells.first().click();
+  assert.equal(await page.title(), "7");
+});

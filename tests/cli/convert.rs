@@ -157,7 +157,11 @@ fn fields(list: &Value, keys: &[&str]) -> Value {
 fn what_a_trace_lacks_is_absent_and_not_zero() {
     let folder = tempdir().unwrap();
     write_torch_trace(folder.path(), 0);
-    convert_in(folder.path(), "trace-9.json", "-f csv chrome").text();
+    convert_in(folder.path(), "trace-9.json", "-f csv chrome rocpd").text();
+    for file in ["out_kernel_trace.csv", "out_results.json", "out_results.db"] {
+        let report = run_in(folder.path(), &["bubbles", "-i", file]).text();
+        assert!(report.contains("ids and times are valid"), "{report}");
+    }
     let cells = |name| column(&folder.path().join("out_kernel_trace.csv"), name);
     for name in ["Kernel_Id", "Thread_Id", "Grid_Size_X", "Workgroup_Size_Z"] {
         assert_eq!(cells(name), ["", ""], "{name}");
@@ -175,7 +179,7 @@ fn ranks_gpus_and_dispatch_ids_select_the_same_after_a_conversion() {
     let source = tempdir().unwrap();
     write_torch_trace(source.path(), 2);
     write_torch_trace(source.path(), 5);
-    for format in ["chrome", "rocpd"] {
+    for format in ["chrome", "csv", "rocpd"] {
         let folder = tempdir().unwrap();
         convert_in(folder.path(), source.path().to_str().unwrap(), &format!("-f {format}")).text();
         let whole = summary(folder.path(), ".");

@@ -30,6 +30,9 @@ for rank in 0 1 2 3 4 5 6 7; do
     for name in solver tuned; do cp DIR/*.csv $name/$rank; done
 done
 cp examples/synthetic-trace/*.csv out_results.db out
+gfxprof convert -i examples/synthetic-trace --end 50% -f csv -d runs/prefill
+gfxprof convert -i examples/synthetic-trace --start 60% -f csv -d runs/decode
+
 gfxprof validate --print-rules -r builtin:default | tee rules/mine.json > my-rules.json
 printf '#!/bin/sh\nsleep 0.2\n' | tee app > bin/python
 chmod +x app bin/python

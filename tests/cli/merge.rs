@@ -123,7 +123,7 @@ fn records_of_text_formats_that_are_not_read_are_counted() {
     ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
-    let said = run_in(folder.path(), &["merge", "-i", "."]).stderr;
+    let said = run_in(folder.path(), &["merge", "-i", "results_7.csv", "*.json"]).stderr;
     for list in
         ["roctx_trace (1 record)", "[memory] events (2 records)", "pc_sample_host_trap (3 records)"]
     {

@@ -204,7 +204,7 @@ fn a_command_line_with_sql_in_it_is_stored_as_it_is() {
         name,
         ..Default::default()
     }));
-    run(&folder, "merge -i out -d . -o m").text();
+    run(&folder, "merge -i out -d . -o m --keep-command").text();
     let database = rusqlite::Connection::open(folder.path().join("m.db")).unwrap();
     let stored = database.query_row("SELECT command FROM rocpd_info_process", [], |row| row.get(0));
     assert_eq!(stored, Ok(command.to_owned()));

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/synthetic-mi300x");
 
+pub const EXAMPLE_TRACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/synthetic-trace");
+
 pub struct Run {
     pub code: i32,
     pub stdout: String,

@@ -56,8 +56,13 @@ fn runs_under_different_words_are_not_compared_as_ranks() {
         fs::copy(file, folder.path().join(format!("{word}_kernel_trace.csv"))).unwrap();
     }
     fs::remove_dir_all(folder.path().join("job")).unwrap();
-    let summary = gfxprof(&folder, "summary -i . -f json").json();
-    assert_eq!((&summary["stragglers"], &summary["dispatches"]), (&json!([]), &json!(12 * STEPS)));
+    for (input, runs) in [(".", 1), ("*.csv", 4)] {
+        let summary = gfxprof(&folder, &format!("summary -i {input} -f json")).json();
+        assert_eq!(
+            (&summary["stragglers"], &summary["dispatches"]),
+            (&json!([]), &json!(runs * 3 * STEPS))
+        );
+    }
 }
 
 #[test]

@@ -170,7 +170,9 @@ fn unrelated_workloads_are_not_ranks() {
     ["run_1", "run_2"]
         .into_iter()
         .for_each(|name| Spec::default().write(&folder.path().join(name)).unwrap());
-    assert!(analyze(&folder, "-p .").failure(1).contains("holds 2 workloads"));
+    let newest = analyze(&folder, "-p . -b 0 -f json").json();
+    assert_eq!((&newest["dispatches"], &newest["ranks"]), (&json!(10), &Value::Null));
+    assert!(notice(&newest, "separate-runs").contains("1 (run_1)"));
     assert!(analyze(&folder, "-p run_1 --rank 0").failure(2).contains("folder of ranks"));
 }
 

@@ -5,6 +5,7 @@ mod counter_names;
 mod metrics;
 mod profile;
 mod round_trip;
+mod runs;
 mod sampling;
 mod summary;
 mod system;

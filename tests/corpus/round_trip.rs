@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gfxprof_base::{Drafts, Progress};
-use gfxprof_import::Trace;
+use gfxprof_import::{Found, Need, Run, Trace};
 use gfxprof_model::{Bound, Selection, Span, Wants, Window};
 use gfxprof_sql::{Needs, TraceDatabase};
 use rusqlite::Connection;
@@ -27,7 +27,9 @@ const OTHERS: [&str; 9] = [
 ];
 
 fn open(path: PathBuf) -> Trace {
-    Trace::open(&[path]).unwrap()
+    let mut trace = Trace::open(&[path]).unwrap();
+    trace.keep_command();
+    trace
 }
 
 /// Under a window that takes everything in, events are written one by one rather than copied as tables.
@@ -192,9 +194,13 @@ fn a_view_has_the_same_rows_when_only_its_tables_are_written_and_each_process_is
     }
 }
 
+fn newest_run(path: &Path) -> Run {
+    Found::open(path).unwrap().choose(None, Need::Timeline).unwrap()
+}
+
 /// All that `--rank`, `--gpu-id`, `-d`, `-k` and `--iteration` go by, for each dispatch.
 fn identities(path: &Path) -> Vec<(u32, u64, u64, String, u64, u64)> {
-    let (trace, mut dispatches) = (open(path.to_owned()), Vec::new());
+    let (trace, mut dispatches) = (newest_run(path).trace(), Vec::new());
     let wants = Wants { dispatches: true, ..Wants::default() };
     let scanned = trace.scan(wants, &Progress::default(), |batch| {
         dispatches.extend_from_slice(&batch.dispatches);
@@ -224,7 +230,13 @@ fn conclusions(path: &Path) -> serde_json::Value {
 }
 
 fn passes_bubbles(path: &Path) -> bool {
-    gfxprof().args(["bubbles", "-i"]).arg(path).output().unwrap().status.success()
+    gfxprof()
+        .args(["bubbles", "--run", &newest_run(path).name, "-i"])
+        .arg(path)
+        .output()
+        .unwrap()
+        .status
+        .success()
 }
 
 #[test]
@@ -237,7 +249,13 @@ fn a_conversion_changes_no_dispatch_identity_and_no_conclusion() {
         |path: &PathBuf| path.ends_with("flux-aiter") || path.ends_with("flux-aiter-sage");
     for source in traces.map(|entry| entry.unwrap().path()).filter(|path| !is_flux(path)) {
         let expected = (identities(&source), conclusions(&source), passes_bubbles(&source));
-        for format in ["chrome"] {
+        // The other formats keep every pass but not their folders, so another pass may come first and give the timeline.
+        let has_passes = newest_run(&source)
+            .counter_ranks()
+            .iter()
+            .any(|rank| rank.files.as_ref().is_ok_and(|files| files.counters.len() > 1));
+        let formats: &[&str] = if has_passes { &["chrome"] } else { &["chrome", "csv", "rocpd"] };
+        for format in formats {
             let folder = tempfile::tempdir().unwrap();
             let mut convert = gfxprof();
             convert.args(["convert", "-f", format, "-i"]).arg(&source).arg("-d").arg(folder.path());

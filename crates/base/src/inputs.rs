@@ -2,6 +2,7 @@
 //!
 //! The list is the process's own, so that no command can forget to pass a file on to its writer.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -9,6 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 static INPUTS: Mutex<Inputs> = Mutex::new(Inputs { files: BTreeSet::new(), paths: Vec::new() });
+
+thread_local! {
+    static IS_SNIFFING: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Inputs {
     /// By device and inode, so that another path to the same file is known too.
@@ -24,9 +29,17 @@ pub fn protect(path: &Path) {
 
 /// As [`protect`], for a file that has been opened.
 pub(crate) fn protect_file(metadata: &Metadata) {
-    if metadata.is_file() {
+    if metadata.is_file() && !IS_SNIFFING.get() {
         INPUTS.lock().unwrap().files.insert(identity(metadata));
     }
+}
+
+/// Runs `look`, which opens files only to see what they are. That alone makes no input of them, so an old report can be replaced.
+pub fn sniffing<T>(look: impl FnOnce() -> T) -> T {
+    let outer = IS_SNIFFING.replace(true);
+    let seen = look();
+    IS_SNIFFING.set(outer);
+    seen
 }
 
 pub(crate) fn is_protected(metadata: &Metadata) -> bool {
@@ -40,9 +53,11 @@ fn identity(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-/// The file is about to go, and its inode may be given to another.
-pub(crate) fn forget(path: &Path) {
+/// The file has turned out to be an old report, or is about to go and its inode may be given to another.
+pub fn forget(path: &Path) {
+    let Inputs { files, paths } = &mut *INPUTS.lock().unwrap();
+    paths.retain(|known| known != path);
     if let Ok(metadata) = path.metadata() {
-        INPUTS.lock().unwrap().files.remove(&identity(&metadata));
+        files.remove(&identity(&metadata));
     }
 }

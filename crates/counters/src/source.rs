@@ -6,7 +6,7 @@ use std::slice;
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use gfxprof_base::{InputError, Progress};
+use gfxprof_base::{InputError, Notice, Progress};
 use gfxprof_import::counters::{Access, Assembly, Databases, Files, FirstLaunch, Reader, Wanted};
 use gfxprof_metrics::{Catalogue, Fact, block};
 use gfxprof_model::program_name;
@@ -28,6 +28,8 @@ pub struct OpenOptions {
 pub struct Source {
     path: PathBuf,
     pub(crate) rank: u32,
+    pub(crate) notices: Vec<Notice>,
+    /// Tells commands apart without keeping their arguments.
     command_hash: u64,
     /// That of the first dispatch.
     gpu: GpuKind,
@@ -43,7 +45,7 @@ pub struct Source {
 impl Source {
     /// Finds the files, reads the machine's facts and loads the catalogue, all of which is quick.
     pub fn open(path: &Path, options: &OpenOptions) -> Result<Self> {
-        Self::open_with(path, Files::find(path)?, options, Arc::default())
+        Self::open_with(path, gfxprof_import::counter_files(path)?, options, Arc::default())
     }
 
     pub(crate) fn open_with(
@@ -77,6 +79,7 @@ impl Source {
         Ok(Self {
             path: path.to_owned(),
             rank: 0,
+            notices: Vec::new(),
             command_hash,
             gpu: definitions.kind(other_gpus.remove(0), options.config_dir.as_deref())?,
             other_gpus,
@@ -111,7 +114,7 @@ impl Source {
     pub fn read(mut self, blocks: &[String], progress: &Progress) -> Result<Workload> {
         let (wanted, shows_raw_counters) = self.wanted(blocks)?;
         let reader = Reader::new(wanted, self.access, progress);
-        let (mut passes, mut notices) = (Assembly::default(), Vec::new());
+        let (mut passes, mut notices) = (Assembly::default(), std::mem::take(&mut self.notices));
         match self.databases.take() {
             Some(databases) => {
                 let recordings = databases.read(&reader, &self.path, &mut notices)?;

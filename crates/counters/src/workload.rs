@@ -19,6 +19,7 @@ use crate::{Dispatch, PassInfo, WorkloadInfo};
 pub struct Workload {
     pub path: PathBuf,
     pub rank: u32,
+
     /// By total time over the whole workload, longest first.
     pub kernels: Arc<[KernelName]>,
     pub passes: Vec<Pass>,

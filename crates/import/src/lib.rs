@@ -7,13 +7,13 @@ mod discover;
 mod error;
 mod events;
 mod filter;
-mod job;
 mod trace;
+mod unfiltered;
 
-pub use discover::{CounterRank, Found, Need, Run};
+pub use discover::{CounterRank, Found, Need, Run, counter_files};
 pub use error::{Error, Result};
 pub use events::csv::STATED_COLUMNS;
 pub use events::{Scan, Unit, recording, sqlite};
-pub use filter::Resolved;
-pub use job::Job;
-pub use trace::{Trace, repeated_process};
+pub use filter::{Resolved, Survey};
+pub use trace::Trace;
+pub use unfiltered::{Unfiltered, UnitRanks, repeated_process};

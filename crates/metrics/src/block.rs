@@ -4,8 +4,3 @@ pub const TOP_STATS: u32 = 0;
 pub const SYSTEM_INFO: u32 = 1;
 /// Counters as they were recorded.
 pub const RAW_COUNTERS: u32 = 99;
-
-// CDNA's numbers, for callers that do not yet ask `Family::roles`.
-pub const SPEED_OF_LIGHT: u32 = 2;
-pub const MEMORY_CHART: u32 = 3;
-pub const ROOFLINE: u32 = 4;

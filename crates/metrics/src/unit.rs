@@ -122,14 +122,6 @@ impl From<Unit> for String {
     }
 }
 
-impl std::ops::Deref for Unit {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.text
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

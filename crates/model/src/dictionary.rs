@@ -184,6 +184,10 @@ impl Dictionary {
         }
     }
 
+    pub fn add_notices(&self, notices: impl IntoIterator<Item = Notice>) {
+        notices.into_iter().for_each(|notice| self.notice(notice.code, notice.message));
+    }
+
     pub fn notices(&self) -> Vec<Notice> {
         self.notices.lock().unwrap().clone()
     }

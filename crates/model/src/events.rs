@@ -19,6 +19,15 @@ impl Span {
         self.end.checked_sub(self.start)
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
+    /// From the end of the earlier to the start of the later; 0 if they overlap.
+    pub fn gap_to(self, other: Self) -> u64 {
+        self.start.max(other.start).saturating_sub(self.end.min(other.end))
+    }
+
     /// Grows `extent` to take this span in.
     #[inline]
     pub fn widen(self, extent: &mut Option<Span>) {

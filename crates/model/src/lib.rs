@@ -13,6 +13,6 @@ pub use command::program_name;
 pub use dictionary::{Dictionary, Table};
 pub use entities::*;
 pub use events::*;
-pub use ranks::{RankNumber, Standing};
+pub use ranks::{RankNumber, Standing, missing_ranks};
 pub use select::*;
 pub use spread::{Spread, is_communication};

@@ -1,6 +1,11 @@
 //! The processes of a job.
 
+use std::collections::BTreeSet;
+
+use gfxprof_base::{Notice, NoticeCode};
 use serde::{Deserialize, Serialize};
+
+use crate::IdSet;
 
 /// A process's number in its run, and how sure it is that the process is a rank at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +24,17 @@ pub enum Standing {
     Apart,
 }
 
-impl crate::Span {
-    pub fn overlaps(self, other: Self) -> bool {
-        self.start <= other.end && other.start <= self.end
-    }
+/// Beyond this, gaps in the numbers say more of the names than of the job.
+const MOST_RANKS: u32 = 1 << 24;
 
-    /// From the end of the earlier to the start of the later; 0 if they overlap.
-    pub fn gap_to(self, other: Self) -> u64 {
-        self.start.max(other.start).saturating_sub(self.end.min(other.end))
-    }
+/// Names the ranks below the highest that are not `present`.
+pub fn missing_ranks(present: impl IntoIterator<Item = u32>) -> Option<Notice> {
+    let present = BTreeSet::from_iter(present);
+    let highest = *present.last().filter(|&&rank| rank < MOST_RANKS)?;
+    let absent = (0..highest).filter(|rank| !present.contains(rank));
+    let (count, ids) = (absent.clone().count(), IdSet::from_ids(absent.map(u64::from)));
+    let subject = if count == 1 { format!("rank {ids} is") } else { format!("ranks {ids} are") };
+    (count > 0).then(|| {
+        Notice::new(NoticeCode::MissingRank, format!("{subject} missing; the others count"))
+    })
 }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::{InputError, Progress, Temporary};
 use gfxprof_export::Environment;
-use gfxprof_export::rocpd::shape::Shape;
+use gfxprof_export::rocpd::shape::TableSets;
 use gfxprof_export::rocpd::views::views;
 use gfxprof_export::rocpd::{Needs, write_into};
 use gfxprof_import::sqlite::{Database, Layout, quoted};
@@ -16,37 +16,39 @@ const DESCRIBING: [&str; 6] =
     ["table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"];
 
 /// One unfiltered database in place, and any other trace as a temporary rocpd file.
-pub struct TraceDatabase<'a> {
-    source: Source<'a>,
+pub struct TraceDatabase {
+    source: Source,
     needs: Needs,
 }
 
-enum Source<'a> {
-    InPlace(&'a Database),
+enum Source {
+    InPlace(Database),
     Converted {
         rocpd: Database,
         /// The trace's one `.rpd` file, if that is what it is.
-        rpd: Option<&'a Database>,
+        rpd: Option<Database>,
         _file: Temporary,
     },
 }
 
-impl<'a> TraceDatabase<'a> {
+impl TraceDatabase {
     /// It gives right answers only to the SQL that `needs` was made of.
-    pub fn open(trace: &'a Trace, needs: &Needs, progress: &Progress) -> Result<Self> {
+    pub fn open(trace: &Trace, needs: &Needs, progress: &Progress) -> Result<Self> {
         let whole = match &trace.units[..] {
-            [Unit::Database(database)] if !trace.is_restricted() => Some(database),
+            [Unit::Database(database)] if !trace.is_restricted() && database.part().is_none() => {
+                Some(database)
+            }
             _ => None,
         };
         let source = match whole {
             Some(database)
                 if Layout::of(database, &database.connect()?).ok() != Some(Layout::Rpd) =>
             {
-                Source::InPlace(database)
+                Source::InPlace(database.clone())
             }
             rpd => {
                 let file = convert(trace, needs, progress)?;
-                Source::Converted { rocpd: Database::new(&file), rpd, _file: file }
+                Source::Converted { rocpd: Database::new(&file), rpd: rpd.cloned(), _file: file }
             }
         };
         Ok(Self { source, needs: needs.clone() })
@@ -79,7 +81,7 @@ impl<'a> TraceDatabase<'a> {
     /// With all of rocpd's views, and no way to change or make a file. An `.rpd` file keeps its own tables and views, with
     /// rocpd's behind them.
     pub fn connect(&self) -> Result<Connection, InputError> {
-        let database = match self.source {
+        let database = match &self.source {
             Source::Converted { rpd: Some(rpd), .. } => rpd,
             _ => self.database(),
         };
@@ -105,7 +107,7 @@ impl<'a> TraceDatabase<'a> {
     ) -> rusqlite::Result<()> {
         let suffixes = Vec::from_iter(suffixes.iter().map(String::as_str));
         let known = HashSet::from_iter(suffixes.iter().copied());
-        let shape = Shape::of(connection, |suffix| known.contains(suffix))?;
+        let shape = TableSets::of(connection, |suffix| known.contains(suffix))?;
         let mut catalogue = connection
             .prepare("SELECT lower(name), iif(type = 'view', sql, '') FROM sqlite_master")?;
         let present: HashMap<String, String> =

@@ -6,6 +6,6 @@ mod script;
 
 pub use database::TraceDatabase;
 pub use gfxprof_export::rocpd::Needs;
-pub use output::{render_rows, table_of, write_csv_rows, write_json_rows};
+pub use output::render_rows;
 pub use rusqlite::Connection;
 pub use script::{SqlError, SqlStatement, statements};

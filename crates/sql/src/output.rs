@@ -73,7 +73,7 @@ pub fn render_rows(
     }
 }
 
-pub fn write_csv_rows(
+fn write_csv_rows(
     out: &mut impl Write,
     connection: &Connection,
     query: &SqlStatement,
@@ -88,7 +88,7 @@ pub fn write_csv_rows(
 }
 
 /// An array with an object a row. A repeated column name is numbered, since a repeated key would lose a value.
-pub fn write_json_rows(
+fn write_json_rows(
     out: &mut impl Write,
     connection: &Connection,
     query: &SqlStatement,
@@ -116,7 +116,7 @@ pub fn write_json_rows(
     out.write_all(b"]\n")
 }
 
-pub fn table_of(connection: &Connection, query: &SqlStatement) -> io::Result<Table> {
+fn table_of(connection: &Connection, query: &SqlStatement) -> io::Result<Table> {
     let mut results = Results::of(connection, query)?;
     let mut table = Table::new("", &results.columns);
     results.each(|values| {

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxprof_model::{Domain, Spread};
-use gfxprof_ranks::Standing;
+use gfxprof_model::{Domain, Spread, Standing};
 use serde::Serialize;
 
 use crate::totals::Totals;

@@ -34,6 +34,24 @@ pub(crate) struct Work {
     pub is_second_half: u32,
 }
 
+/// Work in the order in which a GPU ran it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct OnGpu {
+    pub gpu: u64,
+    pub start: u64,
+    pub end: u64,
+    /// When its call began; 0 if unknown.
+    pub launched_at: u64,
+    pub process: ProcessId,
+    pub name: Name,
+    pub queue: u32,
+    /// Of its call; [`NO_THREAD`] if unknown.
+    pub thread: u32,
+}
+
+pub(crate) const NO_THREAD: u32 = u32::MAX;
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
     pub stats: Stats,

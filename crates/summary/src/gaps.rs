@@ -10,7 +10,7 @@ use gfxprof_base::Sorted;
 use gfxprof_model::{Dictionary, Domain, Name, RegionKind};
 use serde::{Deserialize, Serialize};
 
-use crate::launches::{NO_THREAD, OnGpu};
+use crate::collect::{NO_THREAD, OnGpu};
 
 /// Of each kind.
 const ACTIVITIES_KEPT: usize = 3;

@@ -7,10 +7,9 @@ use gfxprof_base::Sorted;
 use gfxprof_model::{Agent, AgentKind, Dictionary, Name, ProcessId};
 use serde::{Deserialize, Serialize};
 
-use crate::collect::NO_QUEUE;
-use crate::findings::Losses;
+use crate::collect::{NO_QUEUE, OnGpu};
 use crate::gaps::{Gap, LargestGaps};
-use crate::launches::OnGpu;
+use crate::losses::Losses;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Gpu {

@@ -6,28 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, HashSet};
 use gfxprof_attribution::{HostEvent, Launchers, ThreadTime};
 use gfxprof_base::{Sorted, Sorter};
-use gfxprof_model::{Dictionary, Name, ProcessId};
+use gfxprof_model::{Dictionary, ProcessId};
 
 use crate::Gpu;
-use crate::collect::{NO_QUEUE, SORT_BYTES, Work};
-
-/// Work in the order in which a GPU ran it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct OnGpu {
-    pub gpu: u64,
-    pub start: u64,
-    pub end: u64,
-    /// When its call began; 0 if unknown.
-    pub launched_at: u64,
-    pub process: ProcessId,
-    pub name: Name,
-    pub queue: u32,
-    /// Of its call; [`NO_THREAD`] if unknown.
-    pub thread: u32,
-}
-
-pub(crate) const NO_THREAD: u32 = u32::MAX;
+use crate::collect::{NO_QUEUE, NO_THREAD, OnGpu, SORT_BYTES, Work};
 
 /// Work in the order in which a thread launched it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]

@@ -4,12 +4,11 @@ use std::io;
 
 use gfxprof_base::{Notice, Progress};
 use gfxprof_import::{Result, Trace};
-use gfxprof_model::{Batch, Dictionary, Domain, Wants, is_communication};
-use gfxprof_ranks::Numbered;
+use gfxprof_model::{Batch, Dictionary, Domain, RankNumber, Wants, is_communication};
 use serde::{Deserialize, Serialize};
 
 use crate::collect::Collector;
-use crate::findings::Losses;
+use crate::losses::Losses;
 use crate::stacks::Tree;
 use crate::timing_faults::TimingFaults;
 use crate::{Entry, Gpu, Group, Rank, gaps, gpus, launches, markers, totals};
@@ -20,13 +19,13 @@ const WANTS: Wants =
 pub type Consume<'a> = &'a mut (dyn FnMut(&Batch) -> Result<()> + Send);
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Part {
+pub struct Part {
     /// In order of rank.
-    pub processes: Vec<Rank>,
+    pub(crate) processes: Vec<Rank>,
     gpus: Vec<StoredGpu>,
-    pub stacks: Tree,
-    pub timing_faults: TimingFaults,
-    pub notices: Vec<Notice>,
+    pub(crate) stacks: Tree,
+    pub(crate) timing_faults: TimingFaults,
+    pub(crate) notices: Vec<Notice>,
 }
 
 /// A GPU, with the fields that its JSON leaves out.
@@ -39,7 +38,7 @@ impl Part {
         Self::of_scan(trace, gaps, |wants, consume| trace.scan(wants, progress, consume))
     }
 
-    pub fn of_scan(
+    pub(crate) fn of_scan(
         trace: &Trace,
         gaps: usize,
         scan: impl FnOnce(Wants, Consume) -> Result<()>,
@@ -60,10 +59,10 @@ impl Part {
     }
 
     /// `ranks` has each process's rank, unless it is left out.
-    pub fn new(
+    pub(crate) fn new(
         collector: Collector,
         dictionary: &Dictionary,
-        ranks: &[Option<Numbered>],
+        ranks: &[Option<RankNumber>],
         gaps_kept: usize,
     ) -> io::Result<Self> {
         let Collector { tallies, work, calls, markers, frames, extents, unfinished, .. } =
@@ -114,11 +113,11 @@ impl Part {
             .iter()
             .filter_map(|(id, process)| Some((usize::from(id), ranks[usize::from(id)]?, process)))
             .collect();
-        order.sort_by_key(|&(_, Numbered { rank, .. }, process)| {
+        order.sort_by_key(|&(_, RankNumber { rank, .. }, process)| {
             (rank, process.unit, process.pid, &process.guid)
         });
         let (mut place_of, mut processes) = (vec![0; ranks.len()], Vec::new());
-        for (id, Numbered { rank, standing }, process) in order {
+        for (id, RankNumber { rank, standing }, process) in order {
             place_of[id] = processes.len();
             totals::sort(&mut entries[id]);
             let extent = extents.get(id).copied().flatten().unwrap_or_default();
@@ -157,7 +156,7 @@ impl Part {
     }
 
     /// `place` turns an index of [`Self::processes`] into one of the summary's.
-    pub fn gpus(&self, place: impl Fn(usize) -> usize) -> Vec<Gpu> {
+    pub(crate) fn gpus(&self, place: impl Fn(usize) -> usize) -> Vec<Gpu> {
         let restore = |StoredGpu(gpu, processes, losses, device)| {
             let processes = processes.into_iter().map(&place).collect();
             Gpu { processes, losses, device, ..gpu }

@@ -1,6 +1,6 @@
 //! The totals of one process of a job.
 
-use gfxprof_ranks::Standing;
+use gfxprof_model::Standing;
 use serde::{Deserialize, Serialize};
 
 use crate::Entry;

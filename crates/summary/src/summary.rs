@@ -57,7 +57,7 @@ impl Summary {
         Ok(Self::of_part(trace, Part::of_scan(trace, gaps, scan)?, false))
     }
 
-    pub(crate) fn of_part(trace: &Trace, part: Part, by_rank: bool) -> Self {
+    pub fn of_part(trace: &Trace, part: Part, by_rank: bool) -> Self {
         let mut merger = Merger::new(by_rank);
         if part.processes.len() < 2 {
             merger.balance = None;

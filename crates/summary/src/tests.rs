@@ -2,7 +2,7 @@
 
 use gfxprof_base::NoticeCode;
 use gfxprof_model::*;
-use gfxprof_ranks::{Numbered, Standing};
+use gfxprof_model::{RankNumber, Standing};
 
 use crate::collect::Collector;
 use crate::part::Part;
@@ -75,7 +75,7 @@ impl Timeline {
     fn summary(self) -> Summary {
         let (mut collector, mut merger) = (Collector::default(), Merger::new(true));
         collector.push(&self.batch, &self.dictionary).unwrap();
-        let numbered = |rank| Some(Numbered { rank, standing: Standing::Presumed });
+        let numbered = |rank| Some(RankNumber { rank, standing: Standing::Presumed });
         let ranks = Vec::from_iter((0..self.dictionary.processes.count() as u32).map(numbered));
         merger.add(Part::new(collector, &self.dictionary, &ranks, 2).unwrap());
         merger.finish(None)

@@ -1,7 +1,7 @@
 //! Calls and times by name.
 
 use foldhash::HashMap;
-use gfxprof_model::Domain;
+use gfxprof_model::{Domain, symbol_stem};
 use gfxprof_report::Sample;
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +82,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Recorders differ in whether a kernel's name ends in `.kd`.
+    fn identity(&self) -> &str {
+        if self.group == Group::Kernels { symbol_stem(&self.name) } else { &self.name }
+    }
+
     fn merge(&mut self, other: &Self) {
         self.stats.merge(&other.stats);
         self.overrun_ns = self.overrun_ns.saturating_add(other.overrun_ns);
@@ -115,7 +120,7 @@ impl Totals {
                     self.places
                         .entry(entry.group)
                         .or_default()
-                        .insert(entry.name.clone(), self.entries.len());
+                        .insert(entry.identity().to_owned(), self.entries.len());
                     self.entries.push(entry);
                 }
             }
@@ -125,10 +130,13 @@ impl Totals {
     fn place(&mut self, entry: &Entry) -> Option<usize> {
         if self.places.is_empty() {
             for (place, known) in self.entries.iter().enumerate() {
-                self.places.entry(known.group).or_default().insert(known.name.clone(), place);
+                self.places
+                    .entry(known.group)
+                    .or_default()
+                    .insert(known.identity().to_owned(), place);
             }
         }
-        self.places.get(&entry.group)?.get(&entry.name).copied()
+        self.places.get(&entry.group)?.get(entry.identity()).copied()
     }
 
     /// The calls and time of the entry's name.
@@ -148,6 +156,6 @@ pub(crate) fn sort(entries: &mut [Entry]) {
     let key =
         |entry: &Entry| (entry.group, std::cmp::Reverse((entry.stats.total, entry.stats.calls)));
     entries.sort_unstable_by(|left, right| {
-        key(left).cmp(&key(right)).then_with(|| left.name.cmp(&right.name))
+        key(left).cmp(&key(right)).then_with(|| left.identity().cmp(right.identity()))
     });
 }

@@ -18,7 +18,7 @@ pub use evaluate::{Settings, evaluate};
 pub use init::starting_rules;
 pub use lint::lint;
 pub use load::{Loaded, load};
-pub use present::{Validation, ValidationReport};
+pub use present::ValidationReport;
 pub use rules::{
     Comparison, GPU_CATEGORIES, GPU_METRICS, Query, RuleFile, TableRule, Target, implies,
 };

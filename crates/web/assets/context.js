@@ -46,7 +46,8 @@ export async function busy(promise) {
  * @param {URLSearchParams} query
  */
 async function ask(path, query) {
-  query.set("token", new URLSearchParams(location.search).get("token") ?? "");
+  // The address holds the token, and the run if one was chosen.
+  for (const [key, value] of new URLSearchParams(location.search)) query.set(key, value);
   const response = await fetch(`/api/${path}?${query}`).catch(() => {
     throw new Error("gfxprof does not answer. Is it still running, and the tunnel still open?");
   });
@@ -79,7 +80,8 @@ function lookUpIn(answers) {
 export function createContext(kind, answers) {
   const source = answers ? lookUpIn(answers) : ask;
   return {
-    get: (route, params = {}) => busy(source(`${kind}/${route}`, applied(new URLSearchParams(), params))),
+    get: (route, params = {}) =>
+      busy(source(`${kind}/${route}`, applied(new URLSearchParams(), params))),
     saved: answers !== null,
     state: new State(),
     busy,

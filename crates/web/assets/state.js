@@ -63,7 +63,9 @@ export class State {
   /** @param {URLSearchParams} next */
   #adopt(next) {
     const keys = new Set([...this.#current.keys(), ...next.keys()]);
-    const changed = [...keys].filter((key) => JSON.stringify(this.all(key)) !== JSON.stringify(next.getAll(key)));
+    const changed = [...keys].filter(
+      (key) => JSON.stringify(this.all(key)) !== JSON.stringify(next.getAll(key)),
+    );
     this.#current = next;
     if (changed.length > 0) for (const listener of this.#listeners) listener(changed);
   }

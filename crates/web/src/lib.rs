@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod filters;
+mod input;
 mod page;
 mod recent;
 mod server;
@@ -14,8 +15,9 @@ mod workload;
 
 pub use api::ApiError;
 use api::{Answer, Api, Parameters, Query, Saved, answer_all, json, request};
+pub use input::Input;
 use recent::Recent;
 pub use server::Server;
-pub use site::{Input, SavedPage, Site};
+pub use site::{SavedPage, Site};
 pub use trace::TracePages;
 pub use workload::{Start, WorkloadPages};

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::{Site, assets};
+use crate::{Input, assets};
 
 /// JSON texts, by "kind/route?query". They stay texts so that a page parses only those it shows.
 pub type Answers = BTreeMap<String, String>;
@@ -16,7 +16,19 @@ pub type Answers = BTreeMap<String, String>;
 struct Description<'a> {
     version: &'a str,
     inputs: Vec<Value>,
+    runs: Vec<Value>,
+    problem: Option<String>,
     answers: Option<&'a Answers>,
+}
+
+pub struct Contents<'a> {
+    pub inputs: &'a [Input],
+    /// The numbers and names of the runs to choose among.
+    pub runs: &'a [(usize, String)],
+    /// Why there are no inputs.
+    pub problem: Option<String>,
+    /// Those of a saved page.
+    pub answers: Option<&'a Answers>,
 }
 
 /// 128 random bits.
@@ -25,8 +37,9 @@ pub fn secret() -> io::Result<String> {
     Ok(format!("{:016x}{:016x}", half()?, half()?))
 }
 
-/// With `answers`, a saved page. Returns its Content-Security-Policy.
-pub fn write(out: &mut impl Write, site: &Site, answers: Option<&Answers>) -> io::Result<String> {
+/// Returns its Content-Security-Policy.
+pub fn write(out: &mut impl Write, contents: Contents) -> io::Result<String> {
+    let Contents { inputs, runs, problem, answers } = contents;
     let (nonce, is_saved) = (secret()?, answers.is_some());
     let connect = if is_saved { "'none'" } else { "'self'" };
     let policy = format!(
@@ -56,10 +69,17 @@ pub fn write(out: &mut impl Write, site: &Site, answers: Option<&Answers>) -> io
         styles = assets::styles(),
         imports = json!({ "imports": imports }),
     )?;
-    let inputs = (site.inputs.iter())
-        .map(|input| json!({"kind": input.kind, "title": input.title, "preset": input.preset}));
-    Description { version: env!("CARGO_PKG_VERSION"), inputs: inputs.collect(), answers }
-        .serialize(&mut Serializer::with_formatter(&mut *out, InScript))?;
+    let inputs = inputs.iter()
+        .map(|input| json!({"kind": input.kind, "title": input.title, "preset": input.preset, "run": input.run}));
+    let runs = runs.iter().map(|(number, name)| json!({"number": number, "name": name})).collect();
+    Description {
+        version: env!("CARGO_PKG_VERSION"),
+        inputs: inputs.collect(),
+        runs,
+        problem,
+        answers,
+    }
+    .serialize(&mut Serializer::with_formatter(&mut *out, InScript))?;
     writeln!(out, "</script>")?;
 
     let (library, library_text) = assets::ECHARTS;

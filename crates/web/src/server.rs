@@ -56,7 +56,7 @@ impl Server {
 
     /// Serves until `stop` is set and the requests under way are answered.
     pub fn run(&self, site: &Site, stop: &AtomicBool) -> io::Result<()> {
-        site.inputs.iter().for_each(|input| input.api.prepare());
+        site.prepare();
         let work = || {
             while !stop.load(Ordering::Relaxed) {
                 let received = self.http.recv_timeout(STOP_CHECK);
@@ -111,7 +111,7 @@ impl Server {
         }
         if path == "/" {
             let mut html = Vec::new();
-            let policy = page::write(&mut html, site, None)?;
+            let policy = site.write_page(&mut html, &query)?;
             return Ok(Reply { policy, ..Reply::new(200, "text/html; charset=utf-8", html) });
         }
         let route = path.strip_prefix("/api/").ok_or(ApiError::NotFound)?;

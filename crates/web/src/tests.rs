@@ -30,11 +30,9 @@ impl Api for Echo {
     }
 }
 
-fn site() -> Site {
+fn site() -> Site<'static> {
     let preset = vec![("kernel".into(), HOSTILE.into())];
-    Site {
-        inputs: vec![Input { kind: "trace", title: HOSTILE.into(), api: Box::new(Echo), preset }],
-    }
+    Site::new(vec![Input::new("trace", HOSTILE.into(), preset, Echo)])
 }
 
 struct Client {

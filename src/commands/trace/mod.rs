@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_collect::ranks::Rank;
+use gfxprof_collect::ranks::{Rank, job_id};
 use gfxprof_collect::trace::{
     Collector, Destination, Domain, FREQUENCIES, Priority, Process, Recorded, Request, Tracer,
     processes,
@@ -216,7 +216,14 @@ impl RecordArgs {
         }
         console::notices(&notices);
         let trace_of = |chosen: &[Process]| {
-            Trace::of_units(chosen.iter().map(|it| Unit::Recording(it.recording.clone())).collect())
+            let mut trace = Trace::of_units(
+                chosen.iter().map(|it| Unit::Recording(it.recording.clone())).collect(),
+            );
+            trace.state_job(job_id());
+            if self.keep_command {
+                trace.keep_command();
+            }
+            trace
         };
         console::notices(&destination.set_aside_earlier(&processes, &output_endings())?);
         let mut files = Vec::new();

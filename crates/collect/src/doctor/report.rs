@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use gfxprof_metrics::Fact;
 use gfxprof_report::View::{Csv, Json};
 use gfxprof_report::{Cell, Column, Columns, Document, Item, Kind, Report, Section, View};
 use serde::Serialize;
@@ -67,15 +68,15 @@ impl Diagnosis {
     fn gpus(&self) -> impl Iterator<Item = GpuRow> {
         self.system.topology.gpus.iter().map(|gpu: &Gpu| {
             let machine = gpu.machine();
-            let text = |name| machine.text(name).map(str::to_owned);
+            let text = |fact| machine.text(fact).map(str::to_owned);
             GpuRow {
                 device: self.system.visible.iter().position(|seen| seen.node_id == gpu.node_id),
                 node: gpu.node_id,
-                model: text("gpu_model"),
+                model: text(Fact::GpuModel),
                 arch: gpu.arch(),
-                compute_partition: text("compute_partition"),
-                memory_partition: text("memory_partition"),
-                compute_units: machine.fact("cu_per_gpu").map(|count| count as u32),
+                compute_partition: text(Fact::ComputePartition),
+                memory_partition: text(Fact::MemoryPartition),
+                compute_units: machine.number(Fact::ComputeUnits).map(|count| count as u32),
                 has_metrics: has_metrics(gpu),
             }
         })

@@ -53,7 +53,11 @@ impl Workload {
         }
         let rows = catalogue.choose(&blocks)?.rows;
         let compiled = rows::compile(&mut compiler, &rows, request.normalization);
-        let rows = ReportRows { compiled, only_computed: request.only_computed };
+        let rows = ReportRows {
+            compiled,
+            only_computed: request.only_computed,
+            roles: catalogue.family().roles(),
+        };
         Ok(Plan { program: compiler.finish(), gauges, rows })
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use gfxprof_metrics::eval::{CompiledMetric, Compiler, Scalar, Totals};
-use gfxprof_metrics::{Normalization, Reason, Row, block};
+use gfxprof_metrics::family::BlockRoles;
+use gfxprof_metrics::{Normalization, Reason, Row};
 
 use super::{Mark, MetricRow, MetricValues};
 
@@ -24,6 +25,7 @@ pub(crate) struct CompiledRow {
 pub(crate) struct ReportRows {
     pub compiled: Vec<CompiledRow>,
     pub only_computed: bool,
+    pub roles: BlockRoles,
 }
 
 impl ReportRows {
@@ -34,7 +36,7 @@ impl ReportRows {
     pub fn build(&self, values: impl FnMut(&CompiledRow) -> MetricValues) -> Vec<MetricValues> {
         // The memory chart only repeats other blocks' rows.
         let is_news =
-            |row: &MetricValues| row.main().is_ok() && row.row.block != block::MEMORY_CHART;
+            |row: &MetricValues| row.main().is_ok() && row.row.block != self.roles.memory_chart;
         self.compiled.iter().map(values).filter(|row| !self.only_computed || is_news(row)).collect()
     }
 }

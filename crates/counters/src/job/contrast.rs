@@ -2,7 +2,7 @@
 
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_import::counters::median;
-use gfxprof_metrics::{Normalization, Quantity, Row, block};
+use gfxprof_metrics::{Normalization, Quantity, Row};
 use gfxprof_model::{KernelName, Selection, Spread, is_communication};
 
 use super::ranks::Job;
@@ -18,8 +18,6 @@ const LEAST_SHARE: f64 = 0.1;
 /// A metric is named if it is this far from the peers' median, as a share of the larger of the two.
 const LEAST_CHANGE: f64 = 0.1;
 const LEAST_PERCENTAGE_POINTS: f64 = 2.0;
-/// These repeat other blocks' rows.
-const REPEATING_BLOCKS: [u32; 2] = [block::MEMORY_CHART, block::ROOFLINE];
 
 /// A rank's selected kernels, and the dispatches of each.
 struct Side {
@@ -35,12 +33,12 @@ impl Side {
 
     fn metrics(&self, kernel: usize) -> Result<Option<Vec<MetricValues>>> {
         let Some(place) = self.place(kernel) else { return Ok(None) };
-        let telling = |row: &Row| !row.per_channel && !REPEATING_BLOCKS.contains(&row.block);
-        let rows: Vec<Row> = self.workload.gpus[self.workload.main_gpu(&self.groups[place])]
-            .catalogue
-            .rows()
-            .filter(telling)
-            .collect();
+        let catalogue = &self.workload.gpus[self.workload.main_gpu(&self.groups[place])].catalogue;
+        let roles = catalogue.family().roles();
+        // These blocks repeat the others' rows.
+        let repeating = [roles.memory_chart, roles.roofline];
+        let telling = |row: &Row| !row.per_channel && !repeating.contains(&row.block);
+        let rows: Vec<Row> = catalogue.rows().filter(telling).collect();
         self.workload.metrics(&self.groups[place], &rows, Normalization::default(), false).map(Some)
     }
 }

@@ -9,5 +9,5 @@ mod result;
 
 pub use merge::Merged;
 pub use partial::{Partial, Reducer};
-pub use ranks::{Job, RankInput};
+pub use ranks::Job;
 pub use result::{JobAnalysis, KernelContrast, MetricContrast, RankStats, Straggler};

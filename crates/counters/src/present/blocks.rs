@@ -15,8 +15,22 @@ pub(super) fn sections(
 ) -> Vec<Section> {
     let catalogue = &analysis.workload.catalogue;
     let section = |block: &[MetricValues]| {
-        let mut items = memory_chart::items(block, analysis.normalization, contents)
-            .unwrap_or_else(|| tables(catalogue, block, contents));
+        let chart = memory_chart::draw(
+            catalogue.family(),
+            block,
+            analysis.normalization,
+            contents.time_unit,
+        );
+        let mut items = match chart {
+            Some((mut items, undrawn)) => {
+                if !undrawn.is_empty() {
+                    items.push(Item::Table(table(String::new(), &[], &undrawn, contents)));
+                }
+                items
+            }
+            None => tables(catalogue, block, contents),
+        };
+
         items.extend(collection_hint(block));
         Section::new(block_title(catalogue, block[0].row.block), items)
     };

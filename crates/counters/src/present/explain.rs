@@ -105,7 +105,7 @@ impl<'a> Explained<'a> {
             id: &metric.id,
             number: listing::number(row),
             name: &metric.name,
-            unit: &metric.unit,
+            unit: metric.unit.as_str(),
             about: &metric.about,
             formula: metric.formula.to_string(),
             peak: metric.peak.as_ref().map(ToString::to_string),

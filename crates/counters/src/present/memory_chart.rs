@@ -4,16 +4,16 @@ use gfxprof_base::format_compact;
 use gfxprof_metrics::family::{ChartEntry, ChartPart, MemoryChart};
 use gfxprof_metrics::{Family, Normalization};
 use gfxprof_report::{Cell, Item, Table, TimeUnit};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::{Contents, metrics, values};
+use super::values;
 use crate::MetricValues;
 
 /// Four lanes and the gaps between them fit 80 columns.
 const LANE: usize = 19;
 
 /// What a page needs to draw a family's chart.
-pub(super) fn json(family: &Family) -> impl Serialize {
+pub fn json(family: &Family) -> impl Serialize {
     #[derive(Serialize)]
     struct Chart<'a> {
         block: String,
@@ -21,31 +21,6 @@ pub(super) fn json(family: &Family) -> impl Serialize {
         chart: &'a MemoryChart,
     }
     Chart { block: family.roles().memory_chart.to_string(), chart: family.memory_chart() }
-}
-
-/// [`json`] of the fallback family, for a caller that does not yet name one.
-pub(super) const LAYERS: FallbackChart = FallbackChart;
-
-pub(super) struct FallbackChart;
-
-impl Serialize for FallbackChart {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json(Family::or_fallback("")).serialize(serializer)
-    }
-}
-
-/// [`draw`] for the fallback family, for a caller that does not yet name one.
-pub(super) fn items(
-    block: &[MetricValues],
-    normalization: Normalization,
-    contents: &Contents,
-) -> Option<Vec<Item>> {
-    let (mut items, others) =
-        draw(Family::or_fallback(""), block, normalization, contents.time_unit)?;
-    if !others.is_empty() {
-        items.push(Item::Table(metrics::table(String::new(), &[], &others, contents)));
-    }
-    Some(items)
 }
 
 /// The chart, and the rows that it has no place for. `None` for another block, or when so few rows were chosen that a table reads better.

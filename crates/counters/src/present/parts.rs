@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::differences::{self, Compared};
-use super::{TimeUnit, channels, memory_chart, metric_json, values};
+pub use super::memory_chart::json as memory_chart_json;
+use super::{TimeUnit, channels, metric_json, values};
 use crate::compare::pair;
 use crate::{MetricValues, Stretch, Utilization, Verdict, Workload};
 
@@ -68,29 +69,11 @@ pub fn comparison_json(runs: [&[MetricValues]; 2]) -> Value {
 pub fn verdict_json(verdict: &Verdict) -> Value {
     let gauge = |busiest: &Result<Utilization, Reason>| match busiest {
         Ok(busiest) => {
-            json!({ "unit": busiest.unit, "percent": busiest.percent, "metrics": metrics_behind(busiest.unit) })
+            json!({ "unit": busiest.unit, "percent": busiest.percent, "metrics": busiest.metrics })
         }
         Err(reason) => json!({ "percent": null, "missing": reason.to_string() }),
     };
     json!({ "compute": gauge(&verdict.compute), "memory": gauge(&verdict.memory), "lds": gauge(&verdict.lds) })
-}
-
-fn metrics_behind(unit: &str) -> Option<&'static [&'static str]> {
-    Some(match unit {
-        "VALU" => &["sol.valu_util"],
-        "MFMA" => &["sol.mfma_util"],
-        "SALU" => &["sol.salu_util"],
-        "HBM" => &["sol.fabric_read_bw", "sol.fabric_write_bw"],
-        "L2" => &["sol.l2_bw"],
-        "L1" => &["sol.vl1d_bw"],
-        "LDS" => &["lds.util"],
-        _ => return None,
-    })
-}
-
-/// The memory chart's boxes and arrows, layer by layer from the compute units to memory.
-pub fn memory_chart_json() -> impl Serialize {
-    memory_chart::LAYERS
 }
 
 /// A per-channel row without its statistics between dispatches, which a grid does not show and which are slow.

@@ -95,8 +95,9 @@ fn processes_of_one_pass_add_their_launches() {
     let workload = read(&[
         ("pmc_1/7_counter_collection.csv", file(10.0)),
         ("pmc_1/8_counter_collection.csv", file(30.0)),
+        ("pmc_2/9_counter_collection.csv", long(&[(DRAM, &launches(&[&[1.0], &[2.0]]))])),
     ]);
-    assert_eq!((workload.passes.len(), workload.dispatch_count()), (1, 2));
+    assert_eq!((workload.passes.len(), workload.passes[0].launches), (2, 2));
 }
 
 #[test]

@@ -6,8 +6,8 @@ use gfxprof_counters::{Analysis, InputValue, Request, Result, Workload};
 use gfxprof_metrics::{Normalization, Row};
 use gfxprof_model::Selection;
 
-use super::driver::Driver;
 use super::input::{Input, Loaded};
+use crate::Driver;
 
 /// The metrics of one id, number or name, with their values and inputs in a selection.
 pub struct ExplainedMetrics {

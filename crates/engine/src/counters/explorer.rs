@@ -8,9 +8,9 @@ use gfxprof_counters::{Analysis, Request, Result, Source, Workload, WorkloadInfo
 use gfxprof_metrics::Normalization;
 use gfxprof_model::{IdSet, Inventory, Selection};
 
-use super::driver::Driver;
 use super::input::{Inputs, Loaded};
 use super::scope::{Filter, JobTotals, Refusal, Scope};
+use crate::Driver;
 
 /// A workload with its counters in memory, or a job. Several ranks are analysed together, and one alone is read into memory.
 pub struct Explorer {

@@ -1,17 +1,17 @@
-//! What a path holds: one workload, or one for each rank of a job.
+//! The counters of a run: one workload, or one for each rank of a job.
 
-use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
+use gfxprof_base::Progress;
 use gfxprof_counters::job::Job;
 use gfxprof_counters::{Analysis, OpenOptions, Request, Result, Source, Workload};
+use gfxprof_import::Run;
 use gfxprof_metrics::{Catalogue, ChoiceError, block};
 use gfxprof_model::Selection;
 
-use super::discover::ranks_in;
-use super::driver::Driver;
 use super::job;
+use crate::Driver;
 
 /// A run whose files have been found, but not read.
 pub struct Input {
@@ -31,8 +31,8 @@ pub(super) enum Loaded {
 }
 
 impl Input {
-    pub fn open(path: &Path, options: &OpenOptions) -> Result<Self> {
-        let job = Job::new(path, ranks_in(path)?, options);
+    pub fn open(run: &Run, options: &OpenOptions) -> Result<Self> {
+        let job = Job::new(run, options);
         let first = job::first_readable(&job)?;
         Ok(Self { job: job.into(), catalogues: first.catalogues(), first: Some(first) })
     }
@@ -99,7 +99,7 @@ impl Loaded {
     }
 }
 
-/// The runs that are to be compared, each a path with its filters. A path that is named twice is read once.
+/// The runs that are to be compared, each with its filters. A run that is named twice is read once.
 pub struct Inputs {
     pub(super) distinct: Vec<Input>,
     /// For each run, its index in `distinct` and its filters.
@@ -108,13 +108,14 @@ pub struct Inputs {
 
 impl Inputs {
     /// `runs` is not empty, and its first is the baseline.
-    pub fn open(runs: Vec<(PathBuf, Selection)>, options: &OpenOptions) -> Result<Self> {
+    pub fn open(runs: Vec<(Run, Selection)>, options: &OpenOptions) -> Result<Self> {
         let (mut inputs, mut known) = (Self { distinct: Vec::new(), runs: Vec::new() }, Vec::new());
-        for (path, selection) in runs {
-            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        for (run, selection) in runs {
+            let real =
+                (run.path.canonicalize().unwrap_or_else(|_| run.path.clone()), run.name.clone());
             let place = known.iter().position(|other| *other == real).unwrap_or(known.len());
             if place == known.len() {
-                inputs.distinct.push(Input::open(&path, options)?);
+                inputs.distinct.push(Input::open(&run, options)?);
                 known.push(real);
             }
             inputs.runs.push((place, selection));
@@ -138,4 +139,14 @@ impl Inputs {
         };
         blocks.iter().map(own).collect()
     }
+}
+
+/// The names of a run's kernels as recorded, by their total time over its passes.
+pub(crate) fn kernel_order(run: &Run) -> Result<Vec<String>> {
+    let (request, progress) = (job::only_kernels(), &Progress::default());
+    let driver = &Driver::new(progress, None);
+    let loaded =
+        Input::open(run, &OpenOptions::default())?.load(&request.blocks, |_| (), driver)?;
+    let analysis = loaded.analyze(&request, driver)?.expect("without shards, all ranks are read");
+    Ok(analysis.workload.kernels.iter().map(|name| name.recorded.clone()).collect())
 }

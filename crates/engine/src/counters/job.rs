@@ -4,10 +4,10 @@ use foldhash::HashSet;
 use gfxprof_counters::job::{Job, Reducer};
 use gfxprof_counters::{Analysis, Error, Request, Result, Source};
 use gfxprof_metrics::{Catalogue, Row, block};
-use gfxprof_model::{IdSet, Selection};
+use gfxprof_model::{IdSet, Selection, missing_ranks};
 use serde_json::{Value, json};
 
-use super::driver::{Driver, members};
+use crate::Driver;
 
 /// With more, finding out first which kernels a filter means is quicker than keeping the totals of each.
 const MANY_KERNELS: usize = 64;
@@ -38,13 +38,16 @@ pub(super) fn analyze(job: &Job, request: &Request, driver: &Driver) -> Result<O
         wanted = Some(survey(job, selection, driver)?);
     }
     let (reducer, key) = (Reducer::new(request, wanted), shard_key(job, request)?);
-    let Some(merged) = driver.reduce(job, request, &reducer, &key)? else { return Ok(None) };
+    let Some(merged) = driver.reduce_counters(job, request, &reducer, &key)? else {
+        return Ok(None);
+    };
     let mut analysis = job.finish(merged, request)?;
-    analysis.notices.splice(..0, gfxprof_ranks::missing(&members(job)));
+    let missing = missing_ranks(job.ranks.iter().map(|input| input.rank));
+    analysis.notices.splice(..0, job.notices.iter().cloned().chain(missing));
     Ok(Some(analysis))
 }
 
-fn only_kernels() -> Request {
+pub(super) fn only_kernels() -> Request {
     Request { blocks: vec![block::TOP_STATS.to_string()], ..Request::default() }
 }
 
@@ -58,12 +61,13 @@ fn needs_survey(job: &Job) -> bool {
 fn survey(job: &Job, selection: &Selection, driver: &Driver) -> Result<HashSet<String>> {
     let request = only_kernels();
     let reducer = Reducer::new(&request, Some(HashSet::default()));
-    let merged = Driver::new(driver.progress, None).reduce(job, &request, &reducer, "")?;
+    let merged =
+        Driver::new(driver.progress, None).reduce_counters(job, &request, &reducer, &())?;
     Ok(merged.expect("without shards, all ranks are read").chosen_kernels(selection)?)
 }
 
 /// All that a rank's partial result depends on besides its files. Kernels are chosen after the merge, so they are no part of it.
-fn shard_key(job: &Job, request: &Request) -> Result<String> {
+fn shard_key(job: &Job, request: &Request) -> Result<Value> {
     let Selection { dispatches, iterations, gpus, ranks, kernels: _, window: _ } =
         &request.selection;
     // Users' panels may change between two runs, so the formulas themselves are part of the key.
@@ -84,7 +88,7 @@ fn shard_key(job: &Job, request: &Request) -> Result<String> {
         "keep_command": job.options.keep_command,
         "panels": panels,
     });
-    Ok(key.to_string())
+    Ok(key)
 }
 
 fn formulas(catalogue: &Catalogue) -> Value {

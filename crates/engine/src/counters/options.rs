@@ -50,10 +50,10 @@ pub(super) enum Coverage {
 }
 
 impl Coverage {
-    pub fn blocks(&self) -> Vec<String> {
+    pub fn blocks(&self, catalogue: &Catalogue) -> Vec<String> {
         match self {
             Self::Chosen(blocks) => blocks.clone(),
-            Self::Overview => vec![block::SPEED_OF_LIGHT.to_string()],
+            Self::Overview => vec![catalogue.family().roles().speed_of_light.to_string()],
             Self::Computable => Vec::new(),
         }
     }
@@ -75,13 +75,13 @@ impl Coverage {
 }
 
 impl ReportOptions {
-    pub(super) fn coverage(&self) -> Coverage {
+    pub(super) fn coverage(&self, catalogue: &Catalogue) -> Coverage {
         let only = |block: u32| Coverage::Chosen(vec![block.to_string()]);
         let is_overview = self.blocks.is_empty() && self.medium == Medium::Screen;
         if self.list_stats {
             only(block::TOP_STATS)
         } else if self.medium == Medium::Roofline || is_overview && self.narrows_roofline() {
-            only(block::ROOFLINE)
+            only(catalogue.family().roles().roofline)
         } else if is_overview {
             Coverage::Overview
         } else {
@@ -138,7 +138,7 @@ impl ReportOptions {
             dispatches: if shows(block::TOP_STATS) { self.rows() } else { 0 },
             dispatch_list: self.list_stats,
             system: shows(block::SYSTEM_INFO),
-            roofline: (shows(block::ROOFLINE) || self.narrows_roofline())
+            roofline: (shows(catalogue.family().roles().roofline) || self.narrows_roofline())
                 .then(|| self.roofline.clone()),
             notices: !is_screen,
             brief,

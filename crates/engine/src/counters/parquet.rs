@@ -9,8 +9,8 @@ use gfxprof_counters::{Analysis, MetricRow, Result, Workload};
 use gfxprof_export::parquet::{Column, Kind, TableWriter, Value};
 use gfxprof_metrics::Fact;
 
-use super::driver::Driver;
 use super::input::Loaded;
+use crate::Driver;
 
 const LAUNCH_COLUMNS: [(&str, Kind); 7] = [
     ("host", Kind::Text),

@@ -6,10 +6,10 @@ use gfxprof_counters::present::AnalysisReport;
 use gfxprof_counters::{Analysis, Error, Request, Result, Source};
 use gfxprof_metrics::Reason;
 
-use super::driver::Driver;
 use super::input::{Inputs, Loaded};
 use super::options::{Coverage, ReportOptions};
 use super::parquet;
+use crate::Driver;
 
 pub struct CounterReport {
     pub report: AnalysisReport,
@@ -30,11 +30,11 @@ pub fn report(
     options: &ReportOptions,
     driver: &Driver,
 ) -> Result<Option<CounterReport>> {
-    let coverage = options.coverage();
+    let coverage = options.coverage(inputs.distinct[0].catalogue());
     if coverage != Coverage::Overview {
         return report_on(&mut inputs, &coverage, options, driver);
     }
-    if inputs.distinct.iter().any(|input| input.has(&coverage.blocks()[0])) {
+    if inputs.distinct.iter().any(|input| input.has(&coverage.blocks(input.catalogue())[0])) {
         let overview = report_on(&mut inputs, &coverage, options, driver)?;
         if overview.as_ref().is_none_or(|made| !made.report.runs.iter().all(is_mostly_uncollected))
         {
@@ -58,7 +58,7 @@ fn report_on(
     };
     let mut loaded = Vec::new();
     for place in 0..inputs.distinct.len() {
-        let blocks = inputs.own_blocks(place, &coverage.blocks());
+        let blocks = inputs.own_blocks(place, &coverage.blocks(inputs.distinct[place].catalogue()));
         loaded.push((inputs.distinct[place].load(&blocks, prepare, driver)?, blocks));
     }
     let (mut runs, is_comparison) = (Vec::new(), inputs.runs.len() > 1);

@@ -9,12 +9,12 @@ use gfxprof_counters::{
     Analysis, Error, InputValue, MetricValues, Request, Result, Stretch, Workload, WorkloadInfo,
     duration_row,
 };
-use gfxprof_metrics::block::{SPEED_OF_LIGHT, TOP_STATS};
+use gfxprof_metrics::block::TOP_STATS;
 use gfxprof_metrics::{Normalization, Row};
 use gfxprof_model::{SelectError, Selection};
 
-use super::driver::Driver;
 use super::job;
+use crate::Driver;
 
 pub struct Scope {
     pub workload: WorkloadInfo,
@@ -125,9 +125,10 @@ impl Scope {
             Data::Dispatches(workload, _) => workload,
         };
         // Verdicts and speed-of-light read nearly the same counters, so one pass gives both.
+        let speed_of_light = self.workload.catalogue.family().roles().speed_of_light;
         let mut blocks = self.workload.catalogue.blocks.iter();
-        let block = if blocks.any(|block| block.number == SPEED_OF_LIGHT) {
-            SPEED_OF_LIGHT
+        let block = if blocks.any(|block| block.number == speed_of_light) {
+            speed_of_light
         } else {
             TOP_STATS
         };

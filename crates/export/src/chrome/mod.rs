@@ -247,12 +247,8 @@ impl Writer for Chrome<'_> {
     }
 
     fn finish(mut self: Box<Self>, _: &mut Drafts) -> Result<()> {
-        let rank = self.tracks.finish();
-        self.out.raw(&self.tracks.metadata).raw("\n]");
-        if let Some(rank) = rank {
-            self.out.number(",\"distributedInfo\":{\"rank\":", rank).raw("}");
-        }
-        self.out.raw("}\n");
+        let common = self.tracks.finish();
+        self.out.raw(&self.tracks.metadata).raw("\n]").raw(&common).raw("}\n");
         Ok(self.file.write_all(self.out.as_bytes())?)
     }
 }

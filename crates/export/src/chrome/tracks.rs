@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use gfxprof_model::labels::{Memo, UniqueIds, known, process_title};
-use gfxprof_model::{AgentId, ProcessId, QueueId, StreamId, ThreadId};
+use gfxprof_model::{AgentId, Process, ProcessId, QueueId, StreamId, ThreadId};
 use serde_json::{Value, json};
 
 use super::text::{Append, quoted};
@@ -99,7 +99,10 @@ impl<'a> Tracks<'a> {
             "pid": known(process.pid),
             "host": process.host,
             "program": process.command.split_whitespace().next().unwrap_or_default(),
-            "rank": self.context.rank(id),
+                        "rank": self.context.rank(id),
+            "job": process.job,
+            "invocation": process.invocation,
+
         });
         push_metadata(
             &mut self.metadata,
@@ -112,19 +115,29 @@ impl<'a> Tracks<'a> {
         pid
     }
 
-    /// Describes the processes that had no events. Returns the rank of the whole file, if it has just one.
-    pub fn finish(&mut self) -> Option<u32> {
+    /// Describes the processes that had no events. Returns the members that say what all processes have in common,
+    /// which discovery reads without going through the events.
+    pub fn finish(&mut self) -> String {
         let drawn = BTreeSet::from_iter(self.groups.keys().map(|&(process, _)| process));
-        let mut ranks = BTreeSet::new();
-        for (process, _) in self.context.dictionary.processes.iter() {
+        let mut places = BTreeSet::new();
+        for (process, Process { host, job, invocation, .. }) in
+            self.context.dictionary.processes.iter()
+        {
             if self.context.trace.selects_process(process) {
                 if !drawn.contains(&process) {
                     self.group(process, None);
                 }
-                ranks.insert(self.context.rank(process));
+                places.insert((self.context.rank(process), host, job, invocation));
             }
         }
-        if ranks.len() == 1 { ranks.pop_first().flatten() } else { None }
+        let [(rank, host, job, invocation)] = Vec::from_iter(places)[..] else {
+            return String::new();
+        };
+        let mut members = format!(",\"host_name\":{}", json!(host));
+        if let Some(rank) = rank {
+            members += &format!(",\"distributedInfo\":{}", json!({ "rank": rank, "job": job }));
+        }
+        members + &format!(",\"invocation\":{}", json!(invocation))
     }
 
     /// The track's `pid` and `tid` members, each after a comma.

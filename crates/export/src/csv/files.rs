@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 use gfxprof_base::{Draft, Drafts, spreadsheet_text};
-use gfxprof_model::{ProcessId, Span};
+use gfxprof_import::STATED_COLUMNS;
+use gfxprof_model::{Process, ProcessId, Span};
 
 use super::Table;
 use crate::writer::Context;
@@ -102,8 +103,9 @@ pub fn process_columns(
     process: ProcessId,
 ) -> impl Iterator<Item = (&'static str, String)> {
     let rank = context.rank(process).map(|rank| rank.to_string()).unwrap_or_default();
-    let host = escape(&context.dictionary.processes[process].host);
-    [("Rank", rank), ("Host", host)].into_iter().filter(|(_, cell)| !cell.is_empty())
+    let Process { host, job, invocation, .. } = &context.dictionary.processes[process];
+    let cells = [rank, escape(host), escape(job), escape(invocation)];
+    STATED_COLUMNS.into_iter().zip(cells).filter(|(_, cell)| !cell.is_empty())
 }
 
 /// The inside of a quoted field.

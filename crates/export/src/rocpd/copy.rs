@@ -8,14 +8,16 @@ use std::path::Path;
 use gfxprof_base::{InputError, NoticeCode};
 use gfxprof_import::Result;
 use gfxprof_import::sqlite::{Database, file_uri, quoted, split_name};
-use gfxprof_model::Dictionary;
+use gfxprof_model::{Dictionary, Process};
 use rusqlite::{Connection, OptionalExtension};
+use serde_json::json;
 
 use super::Environment;
 use super::file::RocpdFile;
 use super::needs::Needs;
 use super::schema::Identity;
 use super::shape::columns_of;
+use super::tables::stated;
 
 const PROCESSES: &str = "rocpd_info_process";
 
@@ -55,7 +57,7 @@ pub(super) fn seed(database: &Database, suffix: &str, path: &Path) -> Result<boo
             copy.execute_batch(&format!("DROP {kind} IF EXISTS {}", quoted(name)))
         })
     };
-    // Until that table is dropped and its pages are zeroed, the file holds the environment.
+    // Until that table is dropped and its pages are zeroed, the file holds the environment and the arguments.
     let permissions = path.metadata()?.permissions();
     if fs::set_permissions(path, Permissions::from_mode(0o600)).is_err() {
         return Ok(false);
@@ -167,12 +169,8 @@ impl Copier<'_> {
             self.first(objects, &format!("rocpd_string{suffix}"), "guid", "guid NOT NULL")?;
         let guid = guid.unwrap_or_else(|| suffix.into());
         let fresh = (!self.file.claim(&guid, suffix)).then(|| self.file.fresh_identity(&guid));
-        let rank = survey
-            .processes
-            .iter()
-            .find(|(_, process)| process.guid == guid)
-            .and_then(|(_, process)| process.rank)
-            .or(self.rank);
+        let processes = survey.processes.iter().map(|(_, process)| process);
+        let processes: Vec<&Process> = processes.filter(|process| process.guid == guid).collect();
         let tables = || objects.iter().filter(|object| object.kind == "table");
         let stem = |table: &Object| table.name[..table.name.len() - suffix.len()].to_owned();
         let new_name =
@@ -199,7 +197,7 @@ impl Copier<'_> {
             if !self.needs.reads(&short(&table.name)) {
                 continue;
             }
-            let values = self.values(&stem(table), &new_name(table), fresh.as_ref(), rank)?;
+            let values = self.values(&stem(table), &new_name(table), fresh.as_ref(), &processes)?;
             let (target, source) = (quoted(&new_name(table)), quoted(&table.name));
             connection.execute(
                 &format!("INSERT INTO main.{target} SELECT {values} FROM source.{source}"),
@@ -223,7 +221,7 @@ impl Copier<'_> {
         stem: &str,
         table: &str,
         fresh: Option<&Identity>,
-        rank: Option<u32>,
+        processes: &[&Process],
     ) -> rusqlite::Result<String> {
         let is_process = stem == PROCESSES;
         let blank = is_process && self.environment == Environment::Blank;
@@ -232,9 +230,24 @@ impl Copier<'_> {
         }
         let value = |name: &str| match (name, fresh) {
             ("environment", _) if blank => "'{}'".into(),
-            // The rank was known only from the environment or the file's name.
-            ("extdata", _) if is_process && let Some(rank) = rank => {
-                format!("iif(json_valid(extdata), json_set(extdata, '$.rank', {rank}), extdata)")
+            ("command", _) if is_process && !self.dictionary.processes.settings.keeps_command => {
+                let program = |process: &&Process| {
+                    format!("WHEN {} THEN {}", process.pid, literal(&process.command))
+                };
+                format!(
+                    "CASE pid WHEN NULL THEN NULL {} END",
+                    Vec::from_iter(processes.iter().map(program)).join(" ")
+                )
+            }
+            // These were known only from the environment or the file's name.
+            ("extdata", _) if is_process => {
+                let stated = processes
+                    .first()
+                    .map_or(json!({}), |process| stated(process, process.rank.or(self.rank)));
+                format!(
+                    "iif(json_valid(extdata), json_patch(extdata, {}), extdata)",
+                    literal(&stated.to_string())
+                )
             }
             ("guid", Some(new)) => format!("'{}'", new.guid),
             ("value", Some(Identity { guid, suffix })) if stem == "rocpd_metadata" => format!(
@@ -245,4 +258,8 @@ impl Copier<'_> {
         let columns = columns_of(&self.file.connection, table)?;
         Ok(columns.iter().map(|column| value(&column.name)).collect::<Vec<_>>().join(", "))
     }
+}
+
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\0', "").replace('\'', "''"))
 }

@@ -10,7 +10,7 @@ use gfxprof_import::sqlite::quoted;
 use rusqlite::Connection;
 
 use super::schema::Identity;
-use super::shape::Shape;
+use super::shape::TableSets;
 use super::views::views;
 
 /// A draft is thrown away if anything fails, so it needs no journal.
@@ -117,7 +117,7 @@ impl RocpdFile {
     /// Returns the names of the views that only the inputs define.
     pub fn finish(mut self) -> rusqlite::Result<Vec<String>> {
         self.unshelve()?;
-        let shape = Shape::of(&self.connection, |suffix| {
+        let shape = TableSets::of(&self.connection, |suffix| {
             self.suffixes.contains(&suffix.to_ascii_lowercase())
         })?;
         let standard = views(&|table, column| shape.has(table, column));

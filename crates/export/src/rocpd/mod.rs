@@ -1,6 +1,7 @@
 //! Writes rocpd databases that AMD's tools accept. The tables of whole rocpd inputs are copied; anything else is converted.
 
 mod copy;
+mod environment;
 mod events;
 mod file;
 mod needs;
@@ -21,16 +22,10 @@ use gfxprof_import::{Error, Result, Scan, Trace, Unit};
 use gfxprof_model::{Dictionary, Wants};
 
 use copy::Copier;
+pub use environment::Environment;
 use file::{RocpdFile, write_error};
 pub use needs::Needs;
 use writer::Writer;
-
-/// What becomes of the environment variables that rocprofv3 records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Environment {
-    Blank,
-    Keep,
-}
 
 /// Drafts `path` as one rocpd database of the trace.
 pub fn write_rocpd(
@@ -130,6 +125,9 @@ struct Whole<'a> {
 impl<'a> Whole<'a> {
     fn of(unit: &'a Unit) -> Result<Option<Self>> {
         let Unit::Database(database) = unit else { return Ok(None) };
+        if database.part().is_some() {
+            return Ok(None);
+        }
         Ok(match database.layout()? {
             Layout::Rocpd { suffixes } if !suffixes.contains(&String::new()) => {
                 Some(Self { database, suffixes, survey: unit.survey()? })

@@ -17,7 +17,7 @@ pub struct Column {
 
 /// By name without the suffix, such as `rocpd_region`: each process's table and its columns.
 #[derive(Default)]
-pub struct Shape(BTreeMap<String, Vec<(String, Vec<Column>)>>);
+pub struct TableSets(BTreeMap<String, Vec<(String, Vec<Column>)>>);
 
 pub fn columns_of(connection: &Connection, table: &str) -> rusqlite::Result<Vec<Column>> {
     let mut query = connection
@@ -28,7 +28,7 @@ pub fn columns_of(connection: &Connection, table: &str) -> rusqlite::Result<Vec<
     columns.collect()
 }
 
-impl Shape {
+impl TableSets {
     /// Of the main database's tables that end in a suffix.
     pub fn of(connection: &Connection, is_suffix: impl Fn(&str) -> bool) -> rusqlite::Result<Self> {
         let mut shape = Self::default();

@@ -143,7 +143,7 @@ impl<'a> Tables<'a> {
         self.insert(connection, "info_node", "id hash machine_id hostname", &row)?;
 
         let (start, end) = process.span.unzip();
-        let extra = rank.map_or(json!({}), |rank| json!({ "rank": rank }));
+        let extra = stated(process, rank);
         row.clear();
         push!(row; pid, process.parent_pid, start, end, start, end, &process.command, extra.to_string());
         self.insert(
@@ -209,7 +209,11 @@ impl<'a> Tables<'a> {
             let kernel = &self.dictionary.kernels[kernel];
             let name = self.dictionary.text(kernel.name);
             let symbol = Some(self.dictionary.text(kernel.symbol)).filter(|text| !text.is_empty());
-            let extra = json!({ "kernel_id": id, "formatted_kernel_name": name, "demangled_kernel_name": name });
+            let mut extra = json!({ "kernel_id": id, "formatted_kernel_name": name, "demangled_kernel_name": name });
+            // The row must have an id, which is not to be taken for a recorded one.
+            if kernel.number == 0 {
+                extra["id_unknown"] = true.into();
+            }
             push!(rows; id, CODE_OBJECT, symbol.unwrap_or(name), name, kernel.static_lds, kernel.static_scratch);
             push!(rows; kernel.sgprs, kernel.vgprs, kernel.accum_vgprs, extra.to_string());
         }
@@ -257,4 +261,11 @@ impl<'a> Tables<'a> {
         }
         Ok(())
     }
+}
+
+/// What rocpd has no column for, as the `extdata` of a process.
+pub(super) fn stated(process: &Process, rank: Option<u32>) -> serde_json::Value {
+    let texts = [("job", &process.job), ("invocation", &process.invocation)].into_iter();
+    let texts = texts.filter(|(_, text)| !text.is_empty()).map(|(key, text)| (key, json!(text)));
+    rank.map(|rank| ("rank", json!(rank))).into_iter().chain(texts).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use gfxprof_base::{InputError, Notice, NoticeCode, Progress, in_order, threads};
 use gfxprof_csv::CsvFile;
 
-use super::discover::CounterFile;
+use super::files::CounterFile;
 use super::pass::Assembly;
 use super::reader::Reader;
 use super::recording::Recording;

@@ -28,7 +28,10 @@ pub struct Databases {
 
 impl Databases {
     pub fn open(files: &[CounterFile]) -> Self {
-        let units = files.iter().map(|file| Unit::Database(Database::new(&file.path))).collect();
+        let units = files
+            .iter()
+            .map(|file| Unit::Database(Database::new(&file.path).with_part(file.part.clone())))
+            .collect();
         Self { files: files.to_vec(), trace: Trace::of_units(units) }
     }
 
@@ -191,7 +194,7 @@ impl Feed<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::counters::{Access, Files, Wanted};
+    use crate::counters::{Access, Wanted};
 
     /// A synthetic database with one dispatch, whose counters are `SQ_WAVES` and `GRBM_COUNT`.
     fn write(path: &Path, change: &str) {
@@ -214,7 +217,7 @@ mod tests {
             &folder.path().join("pmc_2/host/8_results.db"),
             "DELETE FROM rocpd_pmc_event WHERE pmc_id = 1",
         );
-        let databases = Databases::open(&Files::find(folder.path()).unwrap().counters);
+        let databases = Databases::open(&crate::counter_files(folder.path()).unwrap().counters);
         let (machine, _) =
             Machine::from_fields(databases.gpus().unwrap().unwrap().1.remove(0).1, None).unwrap();
         assert_eq!((machine.arch(), machine.fact("cu_per_gpu")), ("gfx90a", Some(104.0)));

@@ -5,7 +5,7 @@
 
 mod csv;
 mod database;
-pub(crate) mod discover;
+pub(crate) mod files;
 mod first;
 mod grouping;
 mod iterations;
@@ -15,21 +15,18 @@ mod matching;
 mod names;
 mod pass;
 mod processes;
-mod ranks;
 mod reader;
 mod recording;
 mod shape;
 mod wide;
 
 pub use database::{Databases, Fields};
-pub use discover::{CounterFile, Files};
+pub use files::{CounterFile, Files};
 pub use first::FirstLaunch;
 pub use launch::Launch;
 pub use matching::{Matched, match_launches, median};
 pub use names::{Names, Wanted};
 pub use pass::{Assembly, Pass, Places, Unmatched};
-pub use ranks::find_ranks;
-pub use ranks::is_profile;
 pub use reader::{Access, Reader};
 pub use recording::{Packed, Recording, Rows, Table, unpack};
 pub use shape::Shape;

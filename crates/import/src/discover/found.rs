@@ -9,6 +9,7 @@ use super::run::Run;
 use super::runs;
 use super::source::Source;
 use super::walk::Listing;
+use crate::counters::Files;
 use crate::{Result, Trace};
 
 /// A notice names this many of the other runs.
@@ -193,10 +194,30 @@ impl Found {
     }
 }
 
+impl Run {
+    /// Runs that the user asked to be read as one.
+    pub fn together(runs: &[Self], title: &Path) -> Result<Self> {
+        let mut listing = Listing::default();
+        listing.sources =
+            runs.iter().flat_map(Self::sources).map(|source| Source::clone(source)).collect();
+        drop_same_files(&mut listing.sources);
+        let mut whole = runs::as_one(title, listing)?;
+        whole.notices.extend(runs.iter().flat_map(|run| run.notices.clone()));
+        whole.unreadable.extend(runs.iter().flat_map(|run| run.unreadable.clone()));
+        whole.keeps_command = runs.iter().all(|run| run.keeps_command);
+        Ok(whole)
+    }
+}
+
 impl Trace {
-    /// The timeline of the newest run that `paths` hold.
+    /// Everything that `paths` hold as one timeline, for a caller that knows it to be of one execution.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        Ok(Found::together(paths, None, Need::Timeline)?.choose(None, Need::Timeline)?.trace())
+        let mut found = Found::together(paths, None, Need::Timeline)?;
+        found.runs.append(&mut found.left_aside);
+        if let [only] = &found.runs[..] {
+            return Ok(only.trace());
+        }
+        Ok(Run::together(&found.runs, &found.path)?.trace())
     }
 }
 
@@ -218,4 +239,10 @@ fn drop_same_files(sources: &mut Vec<Source>) {
             source.unit.files().into_iter().filter(|file| seen.insert(real(file))).count();
         new_files > 0 || !source.unit.is_whole_file()
     });
+}
+
+/// The counters of the newest run that `path` holds; of a job, those of its first rank.
+pub fn counter_files(path: &Path) -> Result<Files> {
+    let run = Found::open(path)?.choose(None, Need::Counters)?;
+    Ok(run.counter_ranks().remove(0).files?)
 }

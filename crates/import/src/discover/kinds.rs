@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gfxprof_base::InputError;
+use gfxprof_base::{InputError, inputs};
 
 use super::names::extension;
 use crate::events::{csv, head, json};
@@ -52,6 +52,10 @@ impl Format {
     ///
     /// A damaged file under a recording's name counts as one, so that reading it says what is wrong.
     pub fn recognises(self, path: &Path) -> bool {
+        inputs::sniffing(|| self.is_recording(path))
+    }
+
+    fn is_recording(self, path: &Path) -> bool {
         match self {
             Self::Csv => csv::set_prefix(path).is_some() || csv::is_trace(path),
             // rocprofv3's settings have the same top key as its results.

@@ -23,5 +23,5 @@ mod tests;
 mod walk;
 mod workloads;
 
-pub use found::{Found, Need};
+pub use found::{Found, Need, counter_files};
 pub use run::{CounterRank, Run};

@@ -175,7 +175,7 @@ impl<'a> Comparison<'a> {
             field(kept).zip(field(repeat)).is_some_and(|(kept, own)| kept != own)
         };
         let is_packaged = kept.package.is_some() && kept.package == repeat.package;
-let is_as_asked = self.origin == Origin::Listed || is_packaged || self.are_counted;
+        let is_as_asked = self.origin == Origin::Listed || is_packaged || self.are_counted;
         if holder == own || !either_is_merged && kept.format == repeat.format && is_as_asked {
             return false;
         }
@@ -183,7 +183,9 @@ let is_as_asked = self.origin == Origin::Listed || is_packaged || self.are_count
             let (kept, own) = (kept.ranks(), repeat.ranks());
             return kept.is_empty() || own.is_empty() || kept.iter().any(|rank| own.contains(rank));
         }
+        let passes = kept.pass_folder().zip(repeat.pass_folder());
         if differ(|source| source.rank.map(u64::from))
+            || passes.is_some_and(|(kept, own)| kept != own)
             || kept.stem != repeat.stem && differ(Source::pid)
         {
             return false;

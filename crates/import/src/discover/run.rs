@@ -7,9 +7,10 @@ use gfxprof_base::{InputError, Notice};
 use gfxprof_model::{RankNumber, Standing};
 
 use super::source::{Member, Source};
+use crate::Trace;
 use crate::counters::{CounterFile, Files};
 use crate::events::Unit;
-use crate::trace::{Trace, UnitRanks};
+use crate::unfiltered::{Unfiltered, UnitRanks};
 
 /// Nothing more of it is read until its timeline is scanned or its counters are asked for.
 #[derive(Clone)]
@@ -61,7 +62,9 @@ impl Rank {
 
     fn counter_files(&self) -> Result<Files, InputError> {
         let mut counters: Vec<CounterFile> = Vec::new();
-        for (number, pass) in self.passes.iter().enumerate() {
+        let is_elsewhere = |pass: &Member| pass[0].place.parent() != self.first().place.parent();
+        let are_in_folders = self.passes.iter().any(is_elsewhere);
+        for pass in &self.passes {
             for source in pass {
                 let folder = source.pass_folder().map(|folder| folder.display().to_string());
                 let own = source.counters.iter().cloned();
@@ -69,7 +72,7 @@ impl Rank {
                     _ if source.is_workload => file,
                     Some(folder) => CounterFile { pass: folder.clone(), ..file },
                     // The processes of one pass must have one name.
-                    None => CounterFile { pass: pass_name(&self.passes[number][0]), ..file },
+                    None => CounterFile { pass: pass_name(&pass[0], are_in_folders), ..file },
                 }));
             }
         }
@@ -86,8 +89,9 @@ impl Rank {
     }
 }
 
-fn pass_name(source: &Source) -> String {
-    source.counters.first().map(|file| file.pass.clone()).unwrap_or_default()
+fn pass_name(source: &Source, with_folder: bool) -> String {
+    let name = source.counters.first().map_or("", |file| &file.pass);
+    if with_folder { source.place.with_file_name(name).display().to_string() } else { name.into() }
 }
 
 pub(super) fn no_counters(path: &Path) -> InputError {
@@ -109,6 +113,11 @@ impl Run {
     pub fn has_timeline(&self) -> bool {
         let is_one_database = matches!(&self.ranks[..], [only] if only.passes.len() == 1 && only.first().unit.is_database());
         is_one_database || self.sources().any(|source| !source.has_counters())
+    }
+
+    /// Whether it has the times of several passes. Its timeline shows only the first's.
+    pub fn may_have_passes(&self) -> bool {
+        self.ranks.iter().any(|rank| rank.passes.len() > 1 || rank.first().is_workload)
     }
 
     /// Whether its reports may show the program's arguments.
@@ -145,14 +154,14 @@ impl Run {
                 if is_alone || !source.is_merged() { Vec::new() } else { source.recorded_ranks() };
             (unit, UnitRanks { number, merged })
         };
-        let mut trace = Trace::of_ranks(all.into_iter().map(numbered).collect(), is_alone);
+        let mut trace = Unfiltered::of_ranks(all.into_iter().map(numbered).collect(), is_alone);
         self.notices
             .iter()
             .for_each(|notice| trace.dictionary.notice(notice.code, &notice.message));
         if self.keeps_command {
             trace.keep_command();
         }
-        trace
+        trace.into()
     }
 
     /// Its counters, by rank. Processes that nothing shows to be ranks are read as one.

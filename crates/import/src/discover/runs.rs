@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gfxprof_base::{InputError, Notice, NoticeCode, natural_key};
+use gfxprof_base::{InputError, Notice, NoticeCode, inputs, natural_key};
 use gfxprof_model::{RankNumber, Standing};
 
 use super::age::sort_by_age;
@@ -117,12 +117,10 @@ fn drop_other_databases(sources: &mut Vec<Source>) -> Vec<InputError> {
     }
     let mut verdicts = contents.iter();
     sources.retain(|_| verdicts.next().is_some_and(Option::is_none));
-    contents
-        .into_iter()
-        .flatten()
-        .filter(|content| !content.is_report)
-        .map(|content| content.error)
-        .collect()
+    let (reports, others): (Vec<_>, Vec<_>) =
+        contents.into_iter().flatten().partition(|content| content.is_report);
+    reports.iter().for_each(|report| inputs::forget(&report.error.path));
+    others.into_iter().map(|content| content.error).collect()
 }
 
 /// A merge of counter passes holds each as a process. They are taken apart again, so that they are not taken for ranks.

@@ -33,8 +33,8 @@ pub struct Source {
     pub machine_files: MachineFiles,
     /// It is a JSON file that `gfxprof convert` wrote.
     pub is_conversion: bool,
-/// The index that lists it. A package is read together, as a list of paths is.
-pub package: Option<String>,
+    /// The index that lists it. A package is read together, as a list of paths is.
+    pub package: Option<String>,
     processes: OnceLock<Vec<Process>>,
     preview: OnceLock<Preview>,
     measured: OnceLock<Option<Span>>,
@@ -61,7 +61,7 @@ impl Source {
             stem,
             rank: None,
             is_workload: false,
-package: None,
+            package: None,
             machine_files,
             processes: OnceLock::new(),
             preview: OnceLock::new(),

@@ -14,7 +14,7 @@ use super::names;
 use super::source::{MachineFiles, Source};
 use super::workloads::Folder;
 use crate::counters::CounterFile;
-use crate::counters::discover::csv_stem;
+use crate::counters::files::csv_stem;
 use crate::events::json::JsonFile;
 use crate::events::recording::Recording;
 use crate::events::sqlite::{Database, package_files};
@@ -341,14 +341,18 @@ impl Listing {
         );
     }
 
-fn add_package(&mut self, package: &Path, databases: Vec<PathBuf>) {
-for file in databases {
-inputs::protect(&file);
-let mut source = Source::new(Unit::Database(Database::new(&file)), Format::Database, MachineFiles::default());
-source.package = Some(package.display().to_string());
-self.sources.push(source);
-}
-}
+    fn add_package(&mut self, package: &Path, databases: Vec<PathBuf>) {
+        for file in databases {
+            inputs::protect(&file);
+            let mut source = Source::new(
+                Unit::Database(Database::new(&file)),
+                Format::Database,
+                MachineFiles::default(),
+            );
+            source.package = Some(package.display().to_string());
+            self.sources.push(source);
+        }
+    }
 
     /// Counters are read once from start to end, so they may come through a pipe. A timeline may not.
     fn add_pipe(&mut self, error: InputError, machine_files: &MachineFiles) {

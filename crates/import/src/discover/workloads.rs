@@ -9,7 +9,7 @@ use super::kinds::Format;
 use super::names;
 use super::source::{MachineFiles, Source};
 use crate::counters::CounterFile;
-use crate::counters::discover::csv_stem;
+use crate::counters::files::csv_stem;
 use crate::events::Unit;
 
 /// A folder's files.

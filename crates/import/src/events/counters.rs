@@ -120,5 +120,3 @@ impl SeenDispatches {
         std::mem::replace(word, *word | bit) & bit == 0
     }
 }
-
-pub(super) use SeenDispatches as Met;

@@ -43,7 +43,7 @@ impl Folder {
             events.allocations.extend(&batch.allocations);
             Ok(())
         })?;
-        Ok(Read { events, dictionary: trace.dictionary })
+        Ok(Read { events, dictionary: trace.into_dictionary() })
     }
 
     pub fn error(&self, name: &str) -> String {

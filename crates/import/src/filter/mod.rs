@@ -7,4 +7,4 @@ mod survey;
 
 pub use resolved::Resolved;
 pub(crate) use restriction::Restriction;
-pub(crate) use survey::Survey;
+pub use survey::Survey;

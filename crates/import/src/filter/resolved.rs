@@ -1,6 +1,6 @@
 //! What a selection comes to on one run.
 
-use gfxprof_model::Selection;
+use gfxprof_model::{IdSet, Selection};
 
 /// A selection with its kernels and bounds looked up.
 #[derive(Default)]
@@ -14,6 +14,11 @@ pub struct Resolved {
 }
 
 impl Resolved {
+    /// A choice of ranks alone needs no survey.
+    pub fn of_ranks(ranks: Option<IdSet>) -> Self {
+        Self { selection: Selection::of_ranks(ranks), ..Self::default() }
+    }
+
     /// Whether it leaves out some of the kernels that a GPU ran in the window.
     pub fn thins_kernels(&self) -> bool {
         let selection = &self.selection;
@@ -22,11 +27,12 @@ impl Resolved {
             || selection.iterations.is_some()
     }
 
-    /// Equal for filters that keep the same events of a process.
-    pub(crate) fn key(&self) -> String {
-        let (selection, window) = (&self.selection, &self.selection.window);
+    /// Equal for selections that keep the same events of a unit. The ranks matter only to one that `may_mix_ranks`.
+    pub fn key(&self, may_mix_ranks: bool) -> impl serde::Serialize {
+        let selection = &self.selection;
         let kernels = (!selection.kernels.is_empty()).then_some(&self.chosen);
-        let ids = (&selection.dispatches, &selection.iterations, &selection.gpus);
-        serde_json::json!([kernels, ids, self.window, window.overlapping]).to_string()
+        let ranks = may_mix_ranks.then_some(&selection.ranks);
+        let ids = (&selection.dispatches, &selection.iterations, &selection.gpus, ranks);
+        (kernels, ids, self.window, selection.window.overlapping)
     }
 }

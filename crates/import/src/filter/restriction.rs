@@ -11,7 +11,8 @@ use gfxprof_model::{
 use super::iterations::{Iterations, Launches};
 use super::resolved::Resolved;
 use super::survey::{Survey, identity};
-use crate::{Result, Trace};
+use crate::Result;
+use crate::unfiltered::Unfiltered;
 
 pub(crate) struct Restriction {
     pub resolved: Arc<Resolved>,
@@ -25,7 +26,7 @@ pub(crate) struct Restriction {
 impl Restriction {
     /// `launches` are those of a survey of `trace`, if it has had one.
     pub fn new(
-        trace: &Trace,
+        trace: &Unfiltered,
         resolved: Arc<Resolved>,
         mut launches: Option<Launches>,
         progress: &Progress,

@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::iterations::Launches;
 use super::resolved::Resolved;
-use crate::{Result, Trace};
+use crate::Result;
+use crate::unfiltered::Unfiltered;
 
 /// The surveys of several ranks merge into that of all.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Survey {
+pub struct Survey {
     /// By the kernel's identity: its total, and the names that it is recorded under.
     kernels: BTreeMap<String, (KernelTotal, BTreeSet<String>)>,
     inventory: Inventory,
@@ -25,9 +26,14 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
+    /// Of one rank of a job, for a selection that is to be resolved on all of them.
+    pub fn of(trace: &Unfiltered, selection: &Selection, progress: &Progress) -> Result<Self> {
+        Ok(Self::take(trace, selection, selection.window.is_set(), progress)?.0)
+    }
+
     /// `hosts` takes in calls, copies and allocations.
-    pub fn take(
-        trace: &Trace,
+    pub(crate) fn take(
+        trace: &Unfiltered,
         selection: &Selection,
         hosts: bool,
         progress: &Progress,
@@ -102,11 +108,16 @@ impl Survey {
         }
     }
 
-    pub fn resolve(self, selection: &Selection) -> Result<Resolved, SelectError> {
+    /// The kernels that `order` names come first, in that order. The others go by their time here.
+    pub fn resolve(self, selection: &Selection, order: &[String]) -> Result<Resolved, SelectError> {
         let mut kernels = Vec::from_iter(&self.kernels);
         kernels.sort_by(|left, right| kernel_order((left.0, left.1.0), (right.0, right.1.0)));
+        let places: HashMap<&str, usize> =
+            order.iter().map(|name| symbol_stem(name)).zip(0..).collect();
+        kernels
+            .sort_by_key(|(kernel, _)| places.get(kernel.as_str()).copied().unwrap_or(usize::MAX));
         let spellings = Vec::from_iter(kernels.into_iter().map(|(_, (_, spellings))| spellings));
-        let mut ranked = Vec::from_iter(spellings.iter().filter_map(|own| own.first().cloned()));
+        let ranked = Vec::from_iter(spellings.iter().filter_map(|own| own.first().cloned()));
         let kept = if selection.kernels.is_empty() {
             vec![true; ranked.len()]
         } else {
@@ -114,7 +125,7 @@ impl Survey {
         };
         let chosen = spellings.iter().zip(kept).filter(|(_, kept)| *kept);
         let chosen = chosen.flat_map(|(own, _)| own.iter().cloned()).collect();
-        ranked.extend(spellings.iter().flat_map(|own| own.iter().skip(1).cloned()));
+
         selection.check_ids(&self.inventory)?;
         let window =
             selection.window.is_set().then(|| self.bounds(&selection.window)).transpose()?;

@@ -116,12 +116,6 @@ impl Fact {
     }
 }
 
-impl AsRef<str> for Fact {
-    fn as_ref(&self) -> &str {
-        self.name()
-    }
-}
-
 /// No machine has none of anything, so 0 is one more way to write "unknown".
 pub(super) fn positive(text: &str) -> Option<f64> {
     text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0)

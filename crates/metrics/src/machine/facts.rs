@@ -15,8 +15,8 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn text(&self, fact: impl AsRef<str>) -> Option<&str> {
-        self.facts.get(&Fact::named(fact.as_ref())?)?.as_deref()
+    pub fn text(&self, fact: Fact) -> Option<&str> {
+        self.facts.get(&fact)?.as_deref()
     }
 
     /// Never 0.

@@ -8,7 +8,7 @@ mod slots;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use sets::{MetricSet, SETS};
+pub use sets::MetricSet;
 pub use slots::slot_usage;
 
 use crate::{Catalogue, Normalization, Row, counter};

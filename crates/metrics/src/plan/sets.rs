@@ -46,18 +46,3 @@ impl MetricSet {
         }
     }
 }
-
-/// [`MetricSet::all`], for callers that still take the sets for an array.
-pub const SETS: AllSets = AllSets;
-
-pub struct AllSets;
-
-impl AllSets {
-    pub fn iter(&self) -> impl Iterator<Item = MetricSet> + use<> {
-        MetricSet::all()
-    }
-
-    pub fn map<T>(&self, each: impl FnMut(MetricSet) -> T) -> Vec<T> {
-        MetricSet::all().map(each).collect()
-    }
-}

@@ -1,7 +1,7 @@
 //! A summary with what is needed to show it: options, and the kernels' names.
 
 use foldhash::HashMap;
-use gfxprof_model::KernelName;
+use gfxprof_model::{KernelName, symbol_stem};
 use gfxprof_report::{Item, Section, Table, Value};
 
 use super::options::{ListedRun, Naming, Options};
@@ -31,17 +31,18 @@ impl<'a> SummaryReport<'a> {
             .ranked_kernels
             .as_ref()
             .map_or_else(|| own().collect(), |names| names.iter().map(String::as_str).collect());
-        let positions: HashMap<&str, usize> = all.iter().copied().zip(0..).collect();
+        let positions: HashMap<&str, usize> =
+            all.iter().map(|name| symbol_stem(name)).zip(0..).collect();
         all.extend(
             baseline
                 .iter()
                 .flat_map(|baseline| baseline.group(Group::Kernels))
                 .map(|entry| entry.name.as_str())
-                .filter(|name| !positions.contains_key(name)),
+                .filter(|name| !positions.contains_key(symbol_stem(name))),
         );
         let names = all
             .iter()
-            .copied()
+            .map(|name| symbol_stem(name))
             .zip(KernelName::for_all(all.iter().map(|&name| name.to_owned()).collect()))
             .collect();
         Self { title, summary, baseline, options, runs: Vec::new(), names, positions }
@@ -54,7 +55,7 @@ impl<'a> SummaryReport<'a> {
 
     /// A kernel's short name; any other name as it is.
     pub(super) fn short<'n>(&'n self, name: &'n str) -> &'n str {
-        self.names.get(name).map_or(name, |kernel| &kernel.short)
+        self.names.get(symbol_stem(name)).map_or(name, |kernel| &kernel.short)
     }
 
     pub(super) fn name<'n>(&'n self, name: &'n str) -> Value<'n> {

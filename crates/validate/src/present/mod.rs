@@ -8,9 +8,7 @@ mod text;
 use std::io::{self, Write};
 
 use gfxprof_base::printable;
-use gfxprof_report::{
-    Document, Format, Item, Records, Report, Section, Status, Suite, TextStyle, render,
-};
+use gfxprof_report::{Document, Item, Records, Report, Section, Status, Suite, TextStyle};
 use indexmap::IndexSet;
 use serde::Serialize;
 
@@ -133,32 +131,4 @@ fn test_case(check: &Check) -> gfxprof_report::Check {
         parts.extend(check.details());
     }
     gfxprof_report::Check { name: check.title(), status: check.status, message: parts.join("; ") }
-}
-
-/// The verdicts of one run.
-pub struct Validation {
-    pub verdicts: Vec<Verdict>,
-}
-
-impl Validation {
-    fn write(&self, out: &mut impl Write, format: Format, quiet: bool) -> io::Result<()> {
-        let verdicts = self.verdicts.iter().map(|verdict| verdict.clone().in_run(None)).collect();
-        render(out, &ValidationReport { verdicts, quiet }, format, &TextStyle::default())
-    }
-
-    pub fn passed(&self) -> bool {
-        self.verdicts.iter().all(Verdict::passed)
-    }
-
-    pub fn write_text(&self, out: &mut impl Write, quiet: bool) -> io::Result<()> {
-        self.write(out, Format::Text, quiet)
-    }
-
-    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        self.write(out, Format::Json, false)
-    }
-
-    pub fn write_junit(&self, out: &mut impl Write) -> io::Result<()> {
-        self.write(out, Format::Junit, false)
-    }
 }

@@ -1,3 +1,4 @@
+use gfxprof_report::{Format, render};
 use serde_json::{Value, json};
 
 use super::*;

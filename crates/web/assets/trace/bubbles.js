@@ -2,9 +2,9 @@
 
 import { chart } from "gfxprof/charts.js";
 import { card, el, empty, notices } from "gfxprof/dom.js";
-import { duration, number, percent } from "gfxprof/format.js";
-import { dataTable } from "gfxprof/table.js";
-import { stats, timeColumn } from "gfxprof/trace/parts.js";
+import { duration, number } from "gfxprof/format.js";
+import { dataTable, declaredColumns, declaredRows } from "gfxprof/table.js";
+import { figures } from "gfxprof/trace/parts.js";
 
 /** @import { Page } from "gfxprof/trace/main.js" */
 /** @typedef {{up_to_ns: number, count: number, idle_ns: number}} Bucket */
@@ -55,21 +55,11 @@ function histogram(buckets, key) {
 
 /** @param {Page} page */
 export async function bubblesPage({ ask, showGap }) {
-  const [bubbles, { kernels }] = await Promise.all([ask("bubbles"), ask("summary")]);
-  const { gaps, time_lost: lost, period } = bubbles;
-  if (gaps.count === 0)
+  const bubbles = await ask("bubbles");
+  const { period } = bubbles;
+  if (declaredRows(bubbles.figures)[0].gaps === 0)
     return empty("There are no graph launches here: no launch has more than one dispatch.");
 
-  const figures = stats([
-    ["Graph launches", number(bubbles.graph_launches)],
-    ["Gaps", number(gaps.count)],
-    ["Median gap", duration(gaps.p50_ns)],
-    ["p99", duration(gaps.p99_ns)],
-    ["p99.9", duration(gaps.p99_9_ns)],
-    ["Longest", duration(gaps.max_ns)],
-    ["Idle in graphs", percent((100 * lost.idle_ns) / lost.launch_ns)],
-    ["Above the median gap", duration(lost.above_typical_ns)],
-  ]);
   /** @type {{name: string, status: string, message: string}[]} */
   const checks = bubbles.checks;
   const verdicts = checks
@@ -86,29 +76,16 @@ export async function bubblesPage({ ask, showGap }) {
       `comes every ${number(period.dispatches)} dispatches.`,
     );
 
-  const short = new Map(
-    kernels.map((/** @type {any} */ kernel) => [kernel.name, kernel.short_name]),
-  );
-  /** @type {import("gfxprof/table.js").Column<any>[]} */
-  const columns = [
-    timeColumn("Gap", "gap_ns"),
-    { label: "Launch", key: "correlation_id", format: String },
-    { label: "Position", key: "position" },
-    { label: "Last before it", value: ({ before }) => short.get(before.kernel) ?? before.kernel },
-    { label: "First after it", value: ({ after }) => short.get(after.kernel) ?? after.kernel },
-    {
-      label: "",
-      width: "130px",
-      format: () => el("span", { class: "trace-jump" }, "Show in timeline"),
-    },
+  const jump = {
+    label: "",
+    width: "130px",
+    format: () => el("span", { class: "trace-jump" }, "Show in timeline"),
+  };
+  const [columns, rows] = [
+    [...declaredColumns(bubbles.worst_gaps), jump],
+    declaredRows(bubbles.worst_gaps),
   ];
-  /** @type {unknown[]} */
-  const rows = bubbles.worst_gaps;
-  const worst = dataTable({
-    columns,
-    rows,
-    onPick: (gap) => showGap("bubbles", rows.indexOf(gap)),
-  });
+  const worst = dataTable({ columns, rows, onPick: (gap) => showGap("bubbles", gap.index) });
   const charts = [
     card("Gaps by length", histogram(bubbles.histogram, "count")),
     card("Idle time by length of gap", histogram(bubbles.histogram, "idle_ns")),
@@ -116,7 +93,7 @@ export async function bubblesPage({ ask, showGap }) {
   return el(
     "div",
     { class: "stack" },
-    card(null, figures, verdicts, rhythm),
+    card(null, figures(bubbles.figures), verdicts, rhythm),
     notices(bubbles.notices),
     el("div", { class: "grid" }, charts),
     rows.length > 0 && el("div", { "data-table": "worst-gaps" }, card("Worst gaps", worst)),

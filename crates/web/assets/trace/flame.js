@@ -2,12 +2,11 @@
 
 import { card, el, empty, withCode } from "gfxprof/dom.js";
 import { duration, number, percent } from "gfxprof/format.js";
-import { dataTable } from "gfxprof/table.js";
-import { timeColumn } from "gfxprof/trace/parts.js";
+import { declaredRows, declaredTable } from "gfxprof/table.js";
 
 /** @import { Page } from "gfxprof/trace/main.js" */
 /** @typedef {{function: number, depth: number, offset_ns: number, total_ns: number}} Call */
-/** @typedef {{name: string, self_ns: number, total_ns: number}} Sampled */
+/** @import { Declared } from "gfxprof/table.js" */
 
 const ROW_PIXELS = 20;
 /** Of the width shown. */
@@ -16,12 +15,13 @@ const COLOURS = 8;
 
 /** @param {Page} page */
 export async function flamePage({ context, ask, signal }) {
-  /** @type {{samples: number, total_ns: number, functions: Sampled[], flame: Call[]}} */
+  /** @type {{samples: number, total_ns: number, functions: Declared, flame: Call[]}} */
   const stacks = (await ask("summary")).stacks;
   if (!stacks.samples)
     return empty(
       withCode("There are no sampled call stacks. `gfxprof trace --sample` records them."),
     );
+  const functions = declaredRows(stacks.functions);
   const graph = el("div", { class: "flame" });
   const whole = { function: -1, depth: -1, offset_ns: 0, total_ns: stacks.total_ns };
   /** @param {number} time */
@@ -39,7 +39,7 @@ export async function flamePage({ context, ask, signal }) {
         Math.min(call.offset_ns + call.total_ns, to),
       ];
       if (right - left < NARROWEST_SHARE * focus.total_ns) return [];
-      const name = stacks.functions[call.function]?.name ?? `All ${number(stacks.samples)} samples`;
+      const name = functions[call.function]?.name ?? `All ${number(stacks.samples)} samples`;
       rows = Math.max(rows, call.depth + 2);
       const style = [
         `left: ${(100 * (left - from)) / focus.total_ns}%`,
@@ -63,19 +63,7 @@ export async function flamePage({ context, ask, signal }) {
   );
   draw();
 
-  /** @type {import("gfxprof/table.js").Column<Sampled>[]} */
-  const columns = [
-    { label: "Function", key: "name" },
-    timeColumn("Own time", "self_ns"),
-    {
-      label: "Own share",
-      value: (row) => share(row.self_ns),
-      format: (value) => percent(value),
-      numeric: true,
-    },
-    timeColumn("With calls", "total_ns"),
-  ];
-  /** @param {Sampled} row */
+  /** @param {{name: string}} row */
   const onPick = (row) => context.state.set({ function: row.name });
   return el(
     "div",
@@ -86,7 +74,7 @@ export async function flamePage({ context, ask, signal }) {
     ),
     card(
       "Hot functions",
-      dataTable({ columns, rows: stacks.functions, onPick, searchable: true, height: 10 }),
+      declaredTable(stacks.functions, { onPick, searchable: true, height: 10 }),
     ),
   );
 }

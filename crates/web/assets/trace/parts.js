@@ -1,7 +1,13 @@
 // Small pieces that the trace's tabs share.
 
-import { el } from "gfxprof/dom.js";
-import { duration, number } from "gfxprof/format.js";
+import { card, el } from "gfxprof/dom.js";
+import { number } from "gfxprof/format.js";
+import { declaredColumns, declaredRows, declaredTable } from "gfxprof/table.js";
+
+/** @import { Declared } from "gfxprof/table.js" */
+
+/** A longer table scrolls, and can be searched. */
+const ROWS_SHOWN = 10;
 
 /**
  * @param {number[]} values The lowest and the highest.
@@ -10,26 +16,36 @@ import { duration, number } from "gfxprof/format.js";
 export const range = (values, unit) =>
   `${[...new Set(values)].map((value) => number(value)).join(" to ")} ${unit}`;
 
-/** @param {[label: string, value: string][]} figures */
-export const stats = (figures) =>
-  el(
-    "div",
-    { class: "stats" },
-    figures.map(([label, value]) =>
-      el("div", { class: "stat" }, el("strong", null, value), el("span", null, label)),
+/**
+ * A table of one row, as large figures.
+ * @param {Declared} table
+ * @param {Record<string, string>} [labels] By key, in place of the headings.
+ */
+export function figures(table, labels = {}) {
+  const [row] = declaredRows(table);
+  const each = declaredColumns(table).map(({ key = "", label, format }) =>
+    el(
+      "div",
+      { class: "stat" },
+      el("strong", null, format?.(row[key], row)),
+      el("span", null, labels[key] ?? label),
     ),
   );
+  return el("div", { class: "stats" }, each);
+}
 
 /**
- * A table's column of nanoseconds, exact in its tooltips.
- * @param {string} label
- * @param {string} key
- * @returns {import("gfxprof/table.js").Column<any>}
+ * @param {Declared} table
+ * @param {(row: any) => unknown} [onPick]
  */
-export const timeColumn = (label, key) => ({
-  label,
-  key,
-  numeric: true,
-  format: (value) => duration(value),
-  title: (row) => (typeof row[key] === "number" ? `${row[key]} ns` : null),
-});
+export const shortTable = (table, onPick) =>
+  declaredTable(table, { onPick, searchable: table.rows.length > ROWS_SHOWN, height: ROWS_SHOWN });
+
+/**
+ * Nothing, for a table without rows.
+ * @param {string} title
+ * @param {Declared} table
+ * @param {(row: any) => unknown} [onPick]
+ */
+export const tableCard = (title, table, onPick) =>
+  table.rows.length > 0 && card(title, shortTable(table, onPick));

@@ -4,7 +4,9 @@
  * @typedef {{number: string, title: string, columns: string[], per_channel: boolean, metrics: {id: string, name: string}[]}} Table
  * @typedef {{number: string, title: string, tables: Table[], part_rows: number | null}} Block
  *   One with `part_rows` is asked for in parts.
- * @typedef {{title: string | null, lane: number, entries: [label: string, name: string][][]}} DiagramPart
+ * @typedef {{label: string, metric: string, flow: "in" | "out" | "both" | null}} ChartEntry `metric` is a row's name.
+ * @typedef {{title: string | null, lane: number, entries: ChartEntry[][]}} ChartPart A box, or without a title a link.
+ * @typedef {{block: string, in_cycles: string, layers: {parts: ChartPart[]}[]}} MemoryChart
  *
  * @typedef {object} Run One path of the command line.
  * @property {string} title
@@ -20,7 +22,7 @@
  * @property {Record<string, string>} [ids] What each numeric filter can choose from.
  * @property {Record<number, {short: string, full: string}>} kernels By rank.
  * @property {Block[]} blocks
- * @property {DiagramPart[][]} memory_chart
+ * @property {MemoryChart} memory_chart
  *
  * @typedef {object} Selection
  * @property {number} dispatches

@@ -5,10 +5,10 @@ mod saved;
 mod session;
 mod timeline;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use gfxprof_base::Progress;
+use gfxprof_engine::Run;
 use gfxprof_model::Selection;
 
 use crate::{Answer, Api, ApiError, Input, Parameters, Query, Recent, Saved, filters};
@@ -18,7 +18,7 @@ use session::Session;
 const SESSIONS_KEPT: usize = 2;
 
 pub struct TracePages {
-    paths: Vec<PathBuf>,
+    run: Run,
     /// From the command line. The page can change all of it but the window.
     selection: Selection,
     sessions: Recent<Parameters, Session>,
@@ -27,29 +27,24 @@ pub struct TracePages {
 impl TracePages {
     /// Reads the traces once, so that a bad file or filter fails here.
     pub fn open(
-        paths: Vec<PathBuf>,
+        run: Run,
         selection: Selection,
         progress: &Progress,
-    ) -> gfxprof_import::Result<Self> {
-        let first = Session::open(&paths, &selection, progress)?;
+    ) -> gfxprof_engine::trace::Result<Self> {
+        let first = Session::open(&run, &selection, progress)?;
 
         let sessions = Recent::new(SESSIONS_KEPT).with(filters::parameters(&selection), first);
-        Ok(Self { paths, selection, sessions })
+        Ok(Self { run, selection, sessions })
     }
 
     pub fn into_input(self, title: String) -> Input {
-        Input {
-            kind: "trace",
-            title,
-            preset: filters::parameters(&self.selection),
-            api: Box::new(self),
-        }
+        Input::new("trace", title, filters::parameters(&self.selection), self)
     }
 
     fn session(&self, asked: &Selection) -> Result<Arc<Session>, ApiError> {
         self.sessions.get(filters::parameters(asked), || {
             let selection = Selection { window: self.selection.window.clone(), ..asked.clone() };
-            Ok(Session::open(&self.paths, &selection, &Progress::default())?)
+            Ok(Session::open(&self.run, &selection, &Progress::default())?)
         })
     }
 }

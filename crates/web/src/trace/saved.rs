@@ -2,7 +2,7 @@
 
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_model::Domain;
-use gfxprof_summary::bubbles::Bubbles;
+use gfxprof_summary::bubbles::{BubbleReport, Bubbles};
 use gfxprof_summary::{Group, Summary};
 use gfxprof_timeline::{Events, Timeline, View};
 
@@ -35,7 +35,10 @@ pub fn answers(session: &Session, selects_kernels: bool) -> Result<Saved, ApiErr
         requests.extend((0..timeline.event_count()).map(|id| format!("event?id={id}")));
     }
     let mut saved = answer_all(requests, |route, query| session.answer(route, query))?;
-    saved.extend([("bubbles".into(), json(&bubbles)?), ("pieces".into(), pieces(&timeline)?)]);
+    saved.extend([
+        ("bubbles".into(), json(&BubbleReport(&bubbles).page())?),
+        ("pieces".into(), pieces(&timeline)?),
+    ]);
     Ok(saved)
 }
 

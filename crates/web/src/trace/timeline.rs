@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use gfxprof_timeline::{Direction, Timeline, View};
 use serde_json::json;
 
-use super::Session;
 use super::pieces::{self, label};
 use crate::{Answer, ApiError, Query, json};
 
@@ -57,23 +56,4 @@ pub fn search(timeline: &Timeline, query: &Query) -> Answer {
     let from = (query.required("start")?, query.required("id")?);
     let event = timeline.search(&matches, direction, from)?;
     json(&json!({ "matches": matches.events, "event": event }))
-}
-
-/// Where a gap lies. `of` is `bubbles`, or the place of a GPU in the summary.
-pub fn gap(session: &Session, query: &Query) -> Answer {
-    let index: usize = query.required("index")?;
-    let gap = if query.get("of") == Some("bubbles") {
-        let gap = session.bubbles()?.worst_gaps.get(index).cloned();
-        gap.map(|gap| (gap.after.start_ns, gap.gap_ns, Some(gap.after.dispatch_id)))
-    } else {
-        let gpu = session.summary.gpus.get(query.required::<usize>("of")?);
-        let gap = gpu.and_then(|gpu| gpu.gaps.get(index));
-        gap.map(|gap| (gap.start_ns + gap.duration_ns, gap.duration_ns, None))
-    };
-    let (end, length, dispatch) =
-        gap.ok_or_else(|| ApiError::BadRequest("there is no such gap".into()))?;
-    let timeline = session.timeline()?;
-    let to = end.saturating_sub(timeline.origin);
-    let after = timeline.work_starting(to, dispatch)?;
-    json(&json!({ "from": to.saturating_sub(length), "to": to, "after": after }))
 }

@@ -55,7 +55,7 @@ pub(super) fn naming(
         "machine": workload.machine.title(),
         "system": workload.machine.describe(),
         "passes": workload.passes,
-        "memory_chart": memory_chart_json(),
+        "memory_chart": memory_chart_json(workload.catalogue.family()),
     });
     about["kernels"] = kernels.map(names).collect::<Map<_, _>>().into();
     about["blocks"] = blocks.iter().map(block).collect();

@@ -2,7 +2,7 @@
 
 use gfxprof_counters::present::{kernels_page, parts};
 use gfxprof_counters::{Analysis, DataType};
-use gfxprof_metrics::block::SPEED_OF_LIGHT;
+
 use serde_json::json;
 
 use crate::{Answer, json};
@@ -23,7 +23,8 @@ impl Overview {
         let finding_count = analysis.diagnosis.findings.len();
         analysis.diagnosis.findings.truncate(LISTED_FINDINGS);
         analysis.diagnosis.roofline.kernels.truncate(PLOTTED_KERNELS);
-        analysis.metrics.retain(|metric| metric.row.block == SPEED_OF_LIGHT);
+        let roles = analysis.workload.catalogue.family().roles();
+        analysis.metrics.retain(|metric| metric.row.block == roles.speed_of_light);
         Self { analysis, finding_count }
     }
 

@@ -14,7 +14,7 @@ impl WorkloadPages {
         let (explorer, filters) = &self.runs[self.shown()];
         let start = self.start.parameters(&explorer.workload.catalogue)?;
         let preset = [parameters(self.shown(), filters), self.baseline(), start].concat();
-        Ok(Input { kind: "workload", title, preset, api: Box::new(self) })
+        Ok(Input::new("workload", title, preset, self))
     }
 
     fn ranks(&self, run: usize, mut filters: Selection) -> Answer {

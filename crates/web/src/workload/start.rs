@@ -1,7 +1,7 @@
 //! Where the page opens, from the flags of `analyze`.
 
 use gfxprof_counters::present::RooflineChoice;
-use gfxprof_metrics::block::{MEMORY_CHART, RAW_COUNTERS, ROOFLINE, SYSTEM_INFO};
+use gfxprof_metrics::block::{RAW_COUNTERS, SYSTEM_INFO};
 use gfxprof_metrics::{Block, Catalogue, ChoiceError, Normalization, Row, Table};
 
 use crate::Parameters;
@@ -9,7 +9,7 @@ use crate::Parameters;
 /// Thousands of raw counters are computed in parts of this many.
 pub const PART_ROWS: usize = 100;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Start {
     pub normalization: Normalization,
     /// As `-b` takes them.
@@ -62,11 +62,12 @@ impl Start {
         let chosen = catalogue.choose(&self.blocks)?;
         let data_type = self.roofline.data_type.map(|data_type| data_type.label().to_owned());
         let narrows_roofline = data_type.is_some() || !self.roofline.levels.is_empty();
+        let roles = catalogue.family().roles();
         let (tab, block) = match (self.own_block(catalogue), chosen.rows.first()) {
             _ if self.blocks.is_empty() => (narrows_roofline.then_some("roofline"), None),
             (Some(own), _) => (Some("blocks"), Some(own.selector)),
-            (_, Some(row)) if row.block == MEMORY_CHART => (Some("memory"), None),
-            (_, Some(row)) if row.block == ROOFLINE => (Some("roofline"), None),
+            (_, Some(row)) if row.block == roles.memory_chart => (Some("memory"), None),
+            (_, Some(row)) if row.block == roles.roofline => (Some("roofline"), None),
             (_, Some(row)) => (Some("blocks"), Some(row.block.to_string())),
             _ if chosen.names_block(SYSTEM_INFO) => (Some("blocks"), Some(SYSTEM_INFO.to_string())),
             _ => (Some("overview"), None),

@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use gfxprof_base::Progress;
-use gfxprof_engine::counters::{Driver, Explorer, Inputs, OpenOptions, ReportOptions, report};
+use gfxprof_engine::counters::{Explorer, Inputs, OpenOptions, ReportOptions, report};
+use gfxprof_engine::{Driver, Found};
 use gfxprof_metrics::Normalization;
 use gfxprof_model::Selection;
 use gfxprof_report::Report;
@@ -13,7 +14,8 @@ use crate::{Api, ApiError, Query, json};
 /// Ten synthetic dispatches of five kernels, once for each selection.
 fn inputs(selections: &[Selection]) -> Inputs {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/synthetic-mi300x");
-    let runs = selections.iter().map(|selection| (path.clone(), selection.clone()));
+    let run = Found::open(&path).unwrap().runs.remove(0);
+    let runs = selections.iter().map(|selection| (run.clone(), selection.clone()));
     Inputs::open(runs.collect(), &OpenOptions::default()).unwrap()
 }
 

@@ -25,7 +25,7 @@ pub use preview::STATED_COLUMNS;
 pub(super) use preview::{preview, stated_process};
 use set::Set;
 
-use super::counters::{CounterIndex, Met, Readings};
+use super::counters::{CounterIndex, Readings, SeenDispatches};
 use super::{Emit, Scan, Unread};
 use crate::Result;
 use gfxprof_model::{Batch, Dispatch};
@@ -85,7 +85,7 @@ fn read_dispatches(files: &[(Header, Content)], set: &Set, emit: &mut Emit) -> R
         .then(|| index_counters(&collections, set, key))
         .transpose()?;
 
-    let (mut met, mut counts) = (Met::default(), HashMap::<_, u64>::default());
+    let (mut seen, mut counts) = (SeenDispatches::default(), HashMap::<_, u64>::default());
     for header in if traces.is_empty() { &collections } else { &traces } {
         if traces.is_empty() {
             header.require(DISPATCH_ID)?;
@@ -93,7 +93,7 @@ fn read_dispatches(files: &[(Header, Content)], set: &Set, emit: &mut Emit) -> R
         let rows = DispatchRows::new(header, set, with_counters && collections.is_empty())?;
         rows::read(header, &rows, true, set, |mut batch| {
             if traces.is_empty() {
-                batch.dispatches.retain(|dispatch| met.is_new(dispatch));
+                batch.dispatches.retain(|dispatch| seen.is_new(dispatch));
             }
             for dispatch in batch.dispatches.iter_mut().take_while(|_| !has_ids) {
                 dispatch.id =

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use gfxprof_base::Progress;
+use gfxprof_base::{Progress, unguarded};
 use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, GUID, KERNEL_NAME, PID, START};
 use gfxprof_csv::{Cursor, Fault, Header, SmallTable, Timestamp};
 use gfxprof_model::Process;
@@ -115,18 +115,19 @@ fn add_first_dispatch(header: &Header, bytes: &[u8], preview: &mut Preview) -> R
     Ok(())
 }
 
-/// The columns in which `gfxprof trace` states, in the table of agents, what rocprofv3's files have no place for.
-pub const STATED_COLUMNS: [&str; 4] = ["Host_Name", "Rank", "Job", "Invocation"];
+/// The columns that we add to the table of agents, for what rocprofv3's files have no place for.
+pub const STATED_COLUMNS: [&str; 4] = ["Rank", "Host", "Job", "Invocation"];
 
 /// What a set's table of agents states of its process. Only ours state anything.
 pub fn stated_process(files: &[PathBuf]) -> Option<Process> {
     let file = files.iter().find(|file| layout::is_agent_table(file))?;
-    let head = crate::events::head(file).ok()?;
-    memchr::memmem::find(&head, STATED_COLUMNS[3].as_bytes())?;
     let table = SmallTable::read(file, AGENT_TYPE).ok()?;
     let row = table.rows.first()?;
-    let [host, rank, job, invocation] = STATED_COLUMNS.map(|name| {
-        table.column(name).and_then(|column| row.cells.get(column)).cloned().unwrap_or_default()
-    });
+    let cells = STATED_COLUMNS.map(|name| row.cells.get(table.column(name)?));
+    if cells.iter().all(Option::is_none) {
+        return None;
+    }
+    let [rank, host, job, invocation] =
+        cells.map(|cell| cell.map_or("", |cell| unguarded(cell)).to_owned());
     Some(Process { host, rank: rank.parse().ok(), job, invocation, ..Process::default() })
 }

@@ -60,10 +60,12 @@ impl<'a> Set<'a> {
         let mut default = named_by_path(first, files.len(), scan.unit);
         if let Some(Process { host, rank, job, invocation, .. }) = stated_process(table.as_slice())
         {
+            let host = if host.is_empty() { default.host } else { host };
             default = Process { host, rank, job, invocation, ..default };
         }
         let has_ids = |header: &Header| {
             [QUEUE_ID, KERNEL_ID, CORRELATION_ID].iter().all(|id| header.column(id).is_some())
+                && fills_kernel_ids(header)
         };
         default.promises_ids = !has_guids && events().any(has_ids);
         if let [(guid, &pid)] = Vec::from_iter(&pids)[..] {
@@ -169,6 +171,22 @@ fn named_by_path(file: &Path, files: usize, unit: usize) -> Process {
     let host =
         if pid.is_some() && is_pass(&folder(2)) { folder(1).into_owned() } else { String::new() };
     Process { unit, source, host, pid: pid.unwrap_or(0), ..Process::default() }
+}
+
+/// A file that was converted from a format without kernel ids has the column, but leaves it empty.
+fn fills_kernel_ids(header: &Header) -> bool {
+    let Some(column) = header.column(KERNEL_ID) else { return false };
+    let Ok(file) = layout::open(&header.path, &Progress::default()) else { return false };
+    let look = |_: &mut (), chunk: Chunk| {
+        let mut cursor = Cursor::new(chunk.header, chunk.bytes);
+        Ok(cursor.skim()? && cursor.seek_field(column).is_blank())
+    };
+    let mut is_filled = true;
+    file.read_until(look, |is_blank| {
+        is_filled = !is_blank;
+        ControlFlow::Break(())
+    });
+    is_filled
 }
 
 /// Notes the pid of each guid. Faults are left for the full read to report.

@@ -11,7 +11,7 @@ use rusqlite::Connection;
 
 use super::pool::Pool;
 use super::select::Column::{self, Int};
-use super::select::{Ids, Keys, Reader, Rows, Select, Table, present, quoted};
+use super::select::{Ids, Keys, Reader, ResultSet, Select, Table, present, quoted};
 use super::{Fault, file};
 
 const ROWS_PER_BLOCK: i64 = 1024;
@@ -78,11 +78,11 @@ impl<'a, const N: usize> Children<'a, N> {
     }
 
     /// The children of `parents`, and perhaps of others, ordered by parent and then as in the table.
-    pub fn of(all: &Option<Self>, reader: &Reader, parents: &Keys) -> Result<Rows<N>, Fault> {
-        all.as_ref().map_or(Ok(Rows::default()), |all| all.find(reader, parents))
+    pub fn of(all: &Option<Self>, reader: &Reader, parents: &Keys) -> Result<ResultSet<N>, Fault> {
+        all.as_ref().map_or(Ok(ResultSet::default()), |all| all.find(reader, parents))
     }
 
-    fn find(&self, reader: &Reader, parents: &Keys) -> Result<Rows<N>, Fault> {
+    fn find(&self, reader: &Reader, parents: &Keys) -> Result<ResultSet<N>, Fault> {
         let blocks: Vec<&Block> =
             self.blocks.iter().filter(|block| parents.any_in(&block.parents)).collect();
         let extra = blocks.len().saturating_sub(2);

@@ -28,7 +28,7 @@ pub enum Column {
     Int(&'static str),
     /// Read with [`real`].
     Real(&'static str),
-    /// Read with [`Rows::text`].
+    /// Read with [`ResultSet::text`].
     Text(&'static str),
 }
 
@@ -162,7 +162,7 @@ pub struct Select<const N: usize> {
 }
 
 impl<const N: usize> Select<N> {
-    pub fn range(&self, reader: &Reader, ids: Ids) -> Result<Rows<N>, Fault> {
+    pub fn range(&self, reader: &Reader, ids: Ids) -> Result<ResultSet<N>, Fault> {
         self.ranges(reader, [ids])
     }
 
@@ -170,8 +170,8 @@ impl<const N: usize> Select<N> {
         &self,
         reader: &Reader,
         ranges: impl IntoIterator<Item = Ids>,
-    ) -> Result<Rows<N>, Fault> {
-        let Some(sql) = &self.sql else { return Ok(Rows::default()) };
+    ) -> Result<ResultSet<N>, Fault> {
+        let Some(sql) = &self.sql else { return Ok(ResultSet::default()) };
         let mut statement = reader.prepare_cached(sql)?;
         *reader.taken.lock().unwrap() =
             Some(Taken { places: self.places.clone(), width: N, ..Taken::default() });
@@ -179,11 +179,11 @@ impl<const N: usize> Select<N> {
             statement.query_row([ids.start(), ids.end()], |_| Ok(()))?;
         }
         let Taken { cells, text, .. } = reader.taken.lock().unwrap().take().unwrap_or_default();
-        Ok(Rows { cells, text })
+        Ok(ResultSet { cells, text })
     }
 
     /// The rows with these keys, and perhaps some between them, in the order of their keys.
-    pub fn among(&self, reader: &Reader, keys: &Keys) -> Result<Rows<N>, Fault> {
+    pub fn among(&self, reader: &Reader, keys: &Keys) -> Result<ResultSet<N>, Fault> {
         let runs = keys.0.chunk_by(|left, right| right.abs_diff(*left) <= WIDEST_GAP);
         self.ranges(reader, runs.map(|run| run[0]..=run[run.len() - 1]))
     }
@@ -214,12 +214,12 @@ impl Keys {
 }
 
 #[derive(Default)]
-pub struct Rows<const N: usize> {
+pub struct ResultSet<const N: usize> {
     cells: Vec<i64>,
     text: String,
 }
 
-impl<const N: usize> Deref for Rows<N> {
+impl<const N: usize> Deref for ResultSet<N> {
     type Target = [[i64; N]];
 
     fn deref(&self) -> &Self::Target {
@@ -227,7 +227,7 @@ impl<const N: usize> Deref for Rows<N> {
     }
 }
 
-impl<const N: usize> Rows<N> {
+impl<const N: usize> ResultSet<N> {
     /// NULL reads as empty.
     #[inline]
     pub fn text(&self, cell: i64) -> &str {

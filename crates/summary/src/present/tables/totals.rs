@@ -1,6 +1,6 @@
 //! Time by name: of kernels, calls, copies, whole domains and sampled functions.
 
-use gfxprof_model::Domain;
+use gfxprof_model::{Domain, symbol_stem};
 use gfxprof_report::View::{Document, Json, Page};
 use gfxprof_report::{Column, Columns, Kind, Value};
 
@@ -97,7 +97,7 @@ pub fn entries<'a>(report: &'a SummaryReport, category: Category) -> Columns<'a,
 
     let first = if category == Category::Kernels {
         let position = Col::new("rank", "Rank", Kind::Id, |row| {
-            report.positions.get(row.item.name.as_str()).copied()
+            report.positions.get(symbol_stem(&row.item.name)).copied()
         });
         vec![position.headed(Page, "#"), name(Kind::Kernel).naming_rows()]
     } else {

@@ -173,6 +173,8 @@ fn stated_process(args: &Members) -> (u64, Process) {
         host: args.text("host"),
         command: args.text("program"),
         rank: args.number("rank").and_then(|rank| rank.try_into().ok()),
+        job: args.text("job"),
+        invocation: args.text("invocation"),
         ..Process::default()
     };
     (args.number("process").unwrap_or(0), process)

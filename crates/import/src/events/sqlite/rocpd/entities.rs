@@ -349,11 +349,11 @@ impl<'a> Entities<'a> {
         row: i64,
     ) -> Result<KernelId, Fault> {
         #[rustfmt::skip]
-        let columns = [Text("display_name"), Text("kernel_name"), Int("arch_vgpr_count"), Int("accum_vgpr_count"), Int("sgpr_count"), Int("group_segment_size"), Int("private_segment_size")];
+        let columns = [Text("display_name"), Text("kernel_name"), Text("extdata"), Int("arch_vgpr_count"), Int("accum_vgpr_count"), Int("sgpr_count"), Int("group_segment_size"), Int("private_segment_size")];
         let rows = self.tables.info_kernel_symbol.select(columns).range(reader, row..=row)?;
-        let [shown, symbol, sizes @ ..] = rows.first().copied().unwrap_or_else(|| {
+        let [shown, symbol, extra, sizes @ ..] = rows.first().copied().unwrap_or_else(|| {
             self.pool.dangling("kernels");
-            [NULL; 7]
+            [NULL; 8]
         });
         let [vgprs, accum_vgprs, sgprs, static_lds, static_scratch] = sizes.map(narrow);
         let (number, dictionary) = (unsigned(row), self.dictionary());
@@ -362,9 +362,10 @@ impl<'a> Entities<'a> {
             ["", name] | [name, _] => dictionary.name(name),
         };
         let symbol = dictionary.name(rows.text(symbol));
+        let is_recorded = !rows.text(extra).contains(r#""id_unknown":true"#);
         let kernel = Kernel {
             process,
-            number,
+            number: if is_recorded { number } else { 0 },
             name,
             symbol,
             vgprs,

@@ -7,7 +7,7 @@ use super::super::children::Children;
 use super::super::pool::span;
 use super::super::select::Column::{Int, Text};
 use super::super::select::{
-    Finder, Ids, Keys, NULL, Reader, Rows, narrow, present, real, unsigned,
+    Finder, Ids, Keys, NULL, Reader, ResultSet, narrow, present, real, unsigned,
 };
 use super::entities::UNKNOWN_AGENT;
 use super::{Entities, Set};
@@ -16,8 +16,8 @@ use super::{Entities, Set};
 fn stack_ids<const N: usize>(
     set: &Set,
     reader: &Reader,
-    rows: &Rows<N>,
-) -> Result<(Keys, Rows<2>), Fault> {
+    rows: &ResultSet<N>,
+) -> Result<(Keys, ResultSet<2>), Fault> {
     let keys = Keys::new(rows.iter().map(|row| row[0]));
     let events = set.tables.event.select([Int("rowid"), Int("stack_id")]).among(reader, &keys)?;
     Ok((keys, events))

@@ -12,7 +12,7 @@ from pathlib import Path
 USE = re.compile(r"^\s*(pub(?:\(\w+\))? )?use ([^;]*);", re.MULTILINE)
 QUALIFIED_NAME = re.compile(r"(?<![\w:])[a-z_]\w*(?:::\w+)+")
 SCRIPT_IMPORT = re.compile(r'^import [^;]*"gfxprof/([^"]+)";', re.MULTILINE)
-NOT_CODE =  re.compile(r'//[^\n]*|pub\(in [\w:]+\)|#\[cfg\(test\)\]\nmod tests \{.*', re.DOTALL)
+NOT_CODE = re.compile(r"//[^\n]*|pub\(in [\w:]+\)|#\[cfg\(test\)\]\nmod tests \{.*", re.DOTALL)
 
 Graph = dict[Path, set[Path]]
 
@@ -42,7 +42,9 @@ class Crate:
             if module[-1] not in ("tests", "testing", "main"):
                 self.files[module[:-1] if module[-1] in ("mod", "lib") else module] = file
         self.files.setdefault((), source / "main.rs")
-        self.code = {module: NOT_CODE.sub("", file.read_text()) for module, file in self.files.items()}
+        self.code = {
+            module: NOT_CODE.sub("", file.read_text()) for module, file in self.files.items()
+        }
 
     def definer(self, module: tuple[str, ...], path: list[str]) -> tuple[str, ...] | None:
         """The module that defines what `path` names in `module`, if that is in this crate."""
@@ -56,7 +58,10 @@ class Crate:
                 for used in use_paths(tree):
                     if used[-1] == first and used[0] != first:
                         return self.definer(module, used + rest)
-            is_defined = re.search(rf"\b(struct|enum|fn|type|const|static|trait) {re.escape(first)}\b", self.code[module])
+            is_defined = re.search(
+                rf"\b(struct|enum|fn|type|const|static|trait) {re.escape(first)}\b",
+                self.code[module],
+            )
             return module if is_defined or first == "*" else None
         return self.definer(inner, rest) if rest else inner
 
@@ -66,20 +71,31 @@ class Crate:
             body = USE.sub("", code)
             paths = [name.split("::") for name in QUALIFIED_NAME.findall(body)]
             for is_public, tree in USE.findall(code):
-                paths += [path for path in use_paths(tree) if not is_public or re.search(rf"\b{re.escape(path[-1])}\b", body)]
+                paths += [
+                    path
+                    for path in use_paths(tree)
+                    if not is_public or re.search(rf"\b{re.escape(path[-1])}\b", body)
+                ]
             definers = (self.definer(module, path) for path in paths)
-            graph[self.files[module]] = {self.files[other] for other in definers if other is not None and other != module}
+            graph[self.files[module]] = {
+                self.files[other] for other in definers if other is not None and other != module
+            }
         return graph
 
 
 def script_imports(folder: Path) -> Graph:
-    return {file: {folder / name for name in SCRIPT_IMPORT.findall(file.read_text())} for file in folder.rglob("*.js")}
+    return {
+        file: {folder / name for name in SCRIPT_IMPORT.findall(file.read_text())}
+        for file in folder.rglob("*.js")
+    }
 
 
 def circles(graph: Graph) -> Iterator[list[Path]]:
     while True:
         try:
-            TopologicalSorter({file: sorted(used) for file, used in sorted(graph.items())}).prepare()
+            TopologicalSorter(
+                {file: sorted(used) for file, used in sorted(graph.items())}
+            ).prepare()
             return
         except CycleError as error:
             circle: list[Path] = error.args[1][::-1]
@@ -88,8 +104,14 @@ def circles(graph: Graph) -> Iterator[list[Path]]:
 
 
 def main() -> int:
-    sources = [Path("src"), *sorted(Path().glob("crates/*/src")), *sorted(Path().glob("testing/*/src"))]
-    graphs = [Crate(source).imports() for source in sources] + [script_imports(Path("crates/web/assets"))]
+    sources = [
+        Path("src"),
+        *sorted(Path().glob("crates/*/src")),
+        *sorted(Path().glob("testing/*/src")),
+    ]
+    graphs = [Crate(source).imports() for source in sources] + [
+        script_imports(Path("crates/web/assets"))
+    ]
     found = [circle for graph in graphs for circle in circles(graph)]
     for circle in found:
         print(" -> ".join(map(str, circle)))

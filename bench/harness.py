@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -87,6 +87,18 @@ def library_peer(name: str, job: str, path: Path, target_ratio: float) -> Progra
     """A job of peers.py."""
     command: list[str | Path] = [sys.executable, ROOT / "bench/peers.py", job, path]
     return Program(name, command, times_itself=True, target_ratio=target_ratio)
+
+
+def beside_baseline(case: Case, bench: Bench, baseline: Path) -> Case:
+    """The case with another build of gfxprof as its only peer."""
+
+    def programs(path: Path) -> list[Program]:
+        ours = case.programs(path)[0]
+        binary = bench.bin_dir / "gfxprof"
+        command = [baseline if word == binary else word for word in ours.command]
+        return [ours, replace(ours, name="baseline", command=command)]
+
+    return replace(case, programs=programs)
 
 
 def run_once(program: Program) -> Sample:

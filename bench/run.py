@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import ROOT, Bench, measure
+from harness import ROOT, Bench, beside_baseline, measure
 from suites import SUITES
-from table import table
+from table import changes, table
 
 
 def parse_options() -> argparse.Namespace:
@@ -24,6 +24,12 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument(
         "--bin-dir", type=Path, help="holds gfxprof and gfxprof-synth (default: build them)"
+    )
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="GFXPROF",
+        help="an earlier build, timed in the peers' place",
     )
     for name, suite in SUITES.items():
         suite.add_arguments(parser.add_argument_group(f"{name} suite"))
@@ -49,8 +55,10 @@ def main() -> None:
     print(f"{cores} cores, {platform.machine()}; {options.runs} runs in turn, after a warm-up.")
     for name in options.suites or SUITES:
         cases = [case for case in SUITES[name].cases(bench, options) if options.only in case.name]
+        if options.baseline:
+            cases = [beside_baseline(case, bench, options.baseline.resolve()) for case in cases]
         results = [measure(case, options.runs) for case in cases]
-        print(f"\n## {name}\n\n{table(results)}")
+        print(f"\n## {name}\n\n{(changes if options.baseline else table)(results)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,9 @@ from statistics import median
 from harness import Result
 
 HEADER = ["Case", "Program", "Best (s)", "Median (s)", "Peak (MB)", "Time / gfxprof's", "Target"]
+# A time above this multiple of the baseline's is shown in bold.
+SLOWER = 1.05
+
 
 
 def verdict(goal: str, met: bool) -> str:
@@ -34,6 +37,25 @@ def rows(result: Result) -> Iterator[list[str]]:
         yield [label, program.name, *figures, target]
 
 
+def markdown(header: list[str], body: list[list[str]]) -> str:
+    return "
+".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *body])
+
+
 def table(results: list[Result]) -> str:
-    lines = [HEADER, ["---"] * len(HEADER), *(row for result in results for row in rows(result))]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(HEADER, [row for result in results for row in rows(result)])
+
+
+def changes(results: list[Result]) -> str:
+    """For cases whose second program is an earlier build."""
+
+    def row(result: Result) -> list[str]:
+        now, before = (min(sample.seconds for sample in own) for _, own in result.samples)
+        peaks = [max(sample.peak_mb for sample in own) for _, own in reversed(result.samples)]
+        change = f"{now / before - 1:+.1%}"
+        change = f"**{change}**" if now > before * SLOWER else change
+        times = [f"{before:.4f}", f"{now:.4f}", change]
+        return [result.case.name, *times, *(f"{peak:,.0f}" for peak in peaks)]
+
+    header = ["Case", "Baseline (s)", "Now (s)", "Change", "Baseline (MB)", "Now (MB)"]
+    return markdown(header, [row(result) for result in results])

@@ -1,8 +1,7 @@
 //! No output takes the place of an input or of another report, and none holds a program's arguments unless asked.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::{fs, thread};
 
 use tempfile::TempDir;
 
@@ -109,6 +108,9 @@ fn arguments_reach_no_output_unless_they_are_asked_for() {
         "merge -i T -d out",
         "convert -i T -f rocpd -d out --start 10%",
         "convert -i T -f parquet -d out",
+        "query -i T --query SELECT*FROM[processes] -f json",
+        "query -i T --query SELECT(command)FROM[rocpd_info_process] -f csv",
+        "query -i T --query SELECT*FROM[processes] -f csv --start 10%",
         "analyze -p W -b 1",
         "analyze -p W -b 1 -f json",
         "analyze -p W -b 1 -o out/report.db",

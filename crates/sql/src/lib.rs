@@ -1,5 +1,6 @@
 //! SQL over any trace.
 
+mod arguments;
 mod database;
 mod output;
 mod script;

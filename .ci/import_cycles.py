@@ -1,6 +1,7 @@
 """Fails if source files import each other in a circle, and prints each circle.
 
-A name that a file merely re-exports counts as an import of the file that defines it. Tests are left out.
+A name that a file merely re-exports counts as an import of the file that defines it.
+Tests are left out.
 """
 
 import re

@@ -10,7 +10,6 @@ HEADER = ["Case", "Program", "Best (s)", "Median (s)", "Peak (MB)", "Time / gfxp
 SLOWER = 1.05
 
 
-
 def verdict(goal: str, met: bool) -> str:
     return f"{goal}: {'met' if met else '**missed**'}"
 
@@ -38,8 +37,7 @@ def rows(result: Result) -> Iterator[list[str]]:
 
 
 def markdown(header: list[str], body: list[list[str]]) -> str:
-    return "
-".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *body])
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *body])
 
 
 def table(results: list[Result]) -> str:

@@ -1,9 +1,9 @@
 //! Keeps a program's arguments out of the results of SQL on a database that is read in place.
 
-use gfxprof_export::rocpd::{Needs};
-use gfxprof_import::sqlite::{quoted};
-use gfxprof_model::{program_name};
-use rusqlite::functions::{FunctionFlags};
+use gfxprof_export::rocpd::Needs;
+use gfxprof_import::sqlite::quoted;
+use gfxprof_model::program_name;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, OptionalExtension};
 
 /// Puts a temporary view in front of each table or view of processes that the SQL names.
@@ -17,7 +17,8 @@ pub fn hide(connection: &Connection, needs: &Needs) -> rusqlite::Result<()> {
         "SELECT name FROM (SELECT name, type FROM sqlite_master UNION SELECT name, type FROM sqlite_temp_master) \
          WHERE type IN ('table', 'view') AND (name LIKE 'processes' OR name LIKE 'rocpd_info_process%') GROUP BY name",
     )?;
-    let names: Vec<String> = catalogue.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let names: Vec<String> =
+        catalogue.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
     names.iter().filter(|name| needs.names(name)).try_for_each(|name| cover(connection, name))
 }
 

@@ -2,16 +2,16 @@
 
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::{InputError, Progress, Temporary};
-use gfxprof_export::{Environment};
-use gfxprof_export::rocpd::shape::{TableSets};
-use gfxprof_export::rocpd::views::{views};
+use gfxprof_export::Environment;
+use gfxprof_export::rocpd::shape::TableSets;
+use gfxprof_export::rocpd::views::views;
 use gfxprof_export::rocpd::{Needs, write_into};
 use gfxprof_import::sqlite::{Database, Layout, quoted};
 use gfxprof_import::{Error, Result, Trace, Unit};
-use rusqlite::{Connection};
+use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use crate::{arguments};
+use crate::arguments;
 
 /// The pragmas whose argument only says what to describe.
 const DESCRIBING: [&str; 6] =
@@ -20,7 +20,7 @@ const DESCRIBING: [&str; 6] =
 /// One unfiltered database in place, and any other trace as a temporary rocpd file.
 pub struct TraceDatabase {
     source: Source,
-        needs: Needs,
+    needs: Needs,
     keeps_command: bool,
 }
 
@@ -90,16 +90,17 @@ impl TraceDatabase {
             _ => self.database(),
         };
         let mut connection = database.connect()?;
-        let         let must_hide =  matches!(self.source, Source::InPlace(_)) && !self.keeps_command;
-        completed
-            .and_then(|()| if must_hide { arguments::hide(&connection, &self.needs) } else { Ok(()) })
- = match Layout::of(database, &connection)? {
+        let completed = match Layout::of(database, &connection)? {
             Layout::Rocpd { suffixes } => self.add_views(&connection, &suffixes, true),
             Layout::Rpd => {
                 connection.execute("ATTACH ? AS rocpd", [self.database().uri()?]).map(drop)
             }
         };
+        let hides_arguments = matches!(self.source, Source::InPlace(_)) && !self.keeps_command;
         completed
+            .and_then(|()| {
+                if hides_arguments { arguments::hide(&connection, &self.needs) } else { Ok(()) }
+            })
             .and_then(|()| connection.authorizer(Some(authorize)))
             .map_err(|error| InputError::new(database.path(), error))?;
         Ok(connection)

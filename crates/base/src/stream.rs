@@ -17,12 +17,16 @@ const MAX_EXPANSION: u64 = 250;
 /// So little is harmless, however well it was packed.
 const FREE_EXPANSION_BYTES: u64 = 64 << 20;
 
+/// Room to see that a file has ended, or to go on if it has grown.
+const SPARE_BYTES: usize = 1024;
+
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UTF16_MARKS: [[u8; 2]; 2] = [[0xff, 0xfe], [0xfe, 0xff]];
 
 pub struct Stream {
     reader: Box<dyn Read + Send>,
-    verbatim: bool,
+    /// The file's length, if the stream is its bytes as they are.
+    verbatim_length: Option<u64>,
 }
 
 impl Stream {
@@ -51,12 +55,17 @@ impl Stream {
             Box::new(disk)
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
-        Ok(Self { reader: Box::new(text), verbatim })
+        Ok(Self { reader: Box::new(text), verbatim_length: verbatim.then(|| metadata.len()) })
     }
 
     /// Whether an offset in the stream is that offset in the file, so that parts can be read again.
     pub fn is_verbatim(&self) -> bool {
-        self.verbatim
+        self.verbatim_length.is_some()
+    }
+
+    /// A buffer's size, made smaller for a small file. A job has thousands of those, and clearing buffers would show.
+    pub fn fit(&self, size: usize) -> usize {
+        self.verbatim_length.map_or(size, |length| size.min(length as usize + SPARE_BYTES))
     }
 }
 

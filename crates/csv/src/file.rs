@@ -38,6 +38,7 @@ impl CsvFile {
         size: usize,
     ) -> Result<Self, InputError> {
         let stream = Stream::open(path, progress)?;
+        let (size, mut wanted) = (stream.fit(size), stream.fit(CHUNK_BYTES / 4));
         let mut chunker = Chunker {
             stream,
             size,
@@ -48,7 +49,6 @@ impl CsvFile {
             bare_returns: false,
         };
         let mut top = Vec::new();
-        let mut wanted = CHUNK_BYTES / 4;
         loop {
             let length = top.len();
             top.resize(wanted, 0);
@@ -144,9 +144,9 @@ impl Chunker {
         buffer: &mut Vec<u8>,
     ) -> Result<Option<(u64, usize)>, InputError> {
         let mut filled = self.carried.len();
-        buffer.resize(buffer.len().max(filled + self.size), 0);
+        let mut wanted = if self.ended { filled } else { filled + self.size };
+        buffer.resize(buffer.len().max(wanted), 0);
         buffer[..filled].copy_from_slice(&self.carried);
-        let mut wanted = filled + self.size;
         let length = loop {
             filled += self
                 .fill(&mut buffer[filled..wanted])

@@ -175,7 +175,10 @@ impl Matcher<'_> {
         let place =
             |launch: &Launch| processes.get_index_of(&launch.process).expect("each was noted");
         let mut seen_in = vec![None; self.shapes.len()];
-        for launch in launches.iter().flatten() {
+        // Where every replay has one process, there is nothing to tell apart.
+        let is_alone = self.by_process && processes.len() == 1;
+        let telling = if is_alone { &[][..] } else { &*launches };
+        for launch in telling.iter().flatten() {
             let shape = launch.shape as usize;
             if seen_in[shape].replace(launch.process) != Some(launch.process) {
                 let footprint = &mut footprints[place(launch)];

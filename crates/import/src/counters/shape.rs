@@ -1,14 +1,23 @@
 //! A kernel in one launch configuration.
 
+use std::hash::{Hash, Hasher};
+
 use gfxprof_metrics::counter::LAUNCH_COLUMNS;
 
 /// All that launches of one kernel in one configuration have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub kernel: u32,
     pub gpu: u64,
     /// By [`LAUNCH_COLUMNS`].
     pub columns: [Option<u64>; LAUNCH_COLUMNS.len()],
+}
+
+/// The derived hash takes the columns one by one, which is several times as slow.
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.kernel, self.gpu, self.columns.map(Option::unwrap_or_default)).hash(state);
+    }
 }
 
 impl Shape {

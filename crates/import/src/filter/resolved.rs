@@ -6,7 +6,7 @@ use gfxprof_model::{IdSet, Selection};
 #[derive(Default)]
 pub struct Resolved {
     pub(crate) selection: Selection,
-    /// All kernels as recorded, by their total time. A second spelling of a kernel comes after them all.
+    /// The identities of all kernels, by their total time.
     pub ranked: Vec<String>,
     /// Every spelling of the kernels that the selection means.
     pub(crate) chosen: Vec<String>,

@@ -18,8 +18,10 @@ use crate::unfiltered::Unfiltered;
 /// The surveys of several ranks merge into that of all.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
-    /// By the kernel's identity: its total, and the names that it is recorded under.
-    kernels: BTreeMap<String, (KernelTotal, BTreeSet<String>)>,
+    /// By the kernel's identity.
+    kernels: BTreeMap<String, KernelTotal>,
+    /// What recorded names have after their identity, such as `.kd`.
+    suffixes: BTreeSet<String>,
     inventory: Inventory,
     extent: Option<Span>,
     markers: BTreeMap<String, Span>,
@@ -77,10 +79,9 @@ impl Survey {
         let mut calls = HashMap::<(ProcessId, Name), u64>::default();
         for ((process, name), (kernel, total)) in totals {
             *calls.entry((process, kernel)).or_default() += total.calls;
-            let (sum, spellings) =
-                survey.kernels.entry(dictionary.text(kernel).to_owned()).or_default();
-            sum.add(total);
-            spellings.insert(dictionary.text(name).to_owned());
+            let (recorded, identity) = (dictionary.text(name), dictionary.text(kernel));
+            survey.kernels.entry(identity.to_owned()).or_default().add(total);
+            survey.suffixes.insert(recorded[identity.len()..].to_owned());
         }
         survey.inventory.most_launches = calls.into_values().max().unwrap_or(0);
         survey
@@ -95,11 +96,10 @@ impl Survey {
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (kernel, (total, more_spellings)) in other.kernels {
-            let (sum, spellings) = self.kernels.entry(kernel).or_default();
-            sum.add(total);
-            spellings.extend(more_spellings);
+        for (kernel, total) in other.kernels {
+            self.kernels.entry(kernel).or_default().add(total);
         }
+        self.suffixes.extend(other.suffixes);
         self.inventory.merge(&other.inventory);
         other.extent.into_iter().for_each(|extent| extent.widen(&mut self.extent));
         for (name, span) in other.markers {
@@ -111,20 +111,21 @@ impl Survey {
     /// The kernels that `order` names come first, in that order. The others go by their time here.
     pub fn resolve(self, selection: &Selection, order: &[String]) -> Result<Resolved, SelectError> {
         let mut kernels = Vec::from_iter(&self.kernels);
-        kernels.sort_by(|left, right| kernel_order((left.0, left.1.0), (right.0, right.1.0)));
+        kernels.sort_by(|left, right| kernel_order((left.0, *left.1), (right.0, *right.1)));
         let places: HashMap<&str, usize> =
             order.iter().map(|name| symbol_stem(name)).zip(0..).collect();
         kernels
             .sort_by_key(|(kernel, _)| places.get(kernel.as_str()).copied().unwrap_or(usize::MAX));
-        let spellings = Vec::from_iter(kernels.into_iter().map(|(_, (_, spellings))| spellings));
-        let ranked = Vec::from_iter(spellings.iter().filter_map(|own| own.first().cloned()));
+        let ranked = Vec::from_iter(kernels.into_iter().map(|(kernel, _)| kernel.clone()));
         let kept = if selection.kernels.is_empty() {
             vec![true; ranked.len()]
         } else {
             selection.choose_kernels(&KernelName::for_all(ranked.clone()))?
         };
-        let chosen = spellings.iter().zip(kept).filter(|(_, kept)| *kept);
-        let chosen = chosen.flat_map(|(own, _)| own.iter().cloned()).collect();
+        let mut chosen = Vec::new();
+        for (kernel, _) in ranked.iter().zip(kept).filter(|(_, kept)| *kept) {
+            chosen.extend(self.suffixes.iter().map(|suffix| format!("{kernel}{suffix}")));
+        }
 
         selection.check_ids(&self.inventory)?;
         let window =

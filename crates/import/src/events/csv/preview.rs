@@ -121,7 +121,10 @@ pub const STATED_COLUMNS: [&str; 4] = ["Rank", "Host", "Job", "Invocation"];
 /// What a set's table of agents states of its process. Only ours state anything.
 pub fn stated_process(files: &[PathBuf]) -> Option<Process> {
     let file = files.iter().find(|file| layout::is_agent_table(file))?;
-    let table = SmallTable::read(file, AGENT_TYPE).ok()?;
+    stated_in(&SmallTable::read(file, AGENT_TYPE).ok()?)
+}
+
+pub(super) fn stated_in(table: &SmallTable) -> Option<Process> {
     let row = table.rows.first()?;
     let cells = STATED_COLUMNS.map(|name| row.cells.get(table.column(name)?));
     if cells.iter().all(Option::is_none) {

@@ -10,7 +10,7 @@ use gfxprof_csv::{Chunk, Cursor, Fault, Field, Header, SmallTable};
 use gfxprof_model::{Agent, AgentId, AgentKind, Process, ProcessId};
 
 use super::layout::{self, AGENT_TYPE, Content};
-use super::preview::{STATED_COLUMNS, stated_process};
+use super::preview::{STATED_COLUMNS, stated_in};
 use crate::events::Scan;
 
 /// Keeps `CPU 0` apart from `GPU 0` when no table says which nodes they are.
@@ -35,7 +35,8 @@ impl<'a> Set<'a> {
         let table = named_table
             .map(|(header, _)| header.path.clone())
             .or_else(|| layout::agent_table_beside(first));
-        let agents = table.as_deref().map_or(Ok(Vec::new()), read_agents)?;
+        let table = table.map(|path| SmallTable::read(&path, AGENT_TYPE)).transpose()?;
+        let agents = table.as_ref().map_or(Ok(Vec::new()), read_agents)?;
 
         let events = || {
             files
@@ -58,7 +59,8 @@ impl<'a> Set<'a> {
         }
 
         let mut default = named_by_path(first, files.len(), scan.unit);
-        if let Some(Process { host, rank, job, invocation, .. }) = stated_process(table.as_slice())
+        if let Some(Process { host, rank, job, invocation, .. }) =
+            table.as_ref().and_then(stated_in)
         {
             let host = if host.is_empty() { default.host } else { host };
             default = Process { host, rank, job, invocation, ..default };
@@ -217,8 +219,7 @@ fn collect_pids(
     });
 }
 
-fn read_agents(path: &Path) -> Result<Vec<(String, Agent)>, InputError> {
-    let table = SmallTable::read(path, AGENT_TYPE)?;
+fn read_agents(table: &SmallTable) -> Result<Vec<(String, Agent)>, InputError> {
     let mut counts = HashMap::<(String, u8), u64>::default();
     let mut agents = Vec::new();
     for row in &table.rows {

@@ -82,6 +82,11 @@ impl CsvFile {
         &self.header
     }
 
+    /// What was read together with the header. It may end inside a record.
+    pub fn first_bytes(&self) -> &[u8] {
+        &self.chunker.carried
+    }
+
     /// Whether the offset of a chunk is its offset on disk, so that records can be read again.
     pub fn is_verbatim(&self) -> bool {
         self.chunker.stream.is_verbatim() && !self.chunker.bare_returns

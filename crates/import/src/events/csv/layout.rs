@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gfxprof_base::{InputError, Progress};
 use gfxprof_csv::columns::*;
-use gfxprof_csv::{CsvFile, Header};
+use gfxprof_csv::{CsvFile, Cursor, Header};
 
 pub(super) const COUNTER_NAME: Spellings = &["Counter_Name"];
 pub(super) const FUNCTION: Spellings = &["Function"];
@@ -143,6 +143,19 @@ pub(crate) fn is_trace(path: &Path) -> bool {
         && open(path, &Progress::default()).is_ok_and(|file| {
             Content::of(file.header()).is_ok() && file.header().column(START).is_some()
         })
+}
+
+/// Whether a file gives each dispatch a queue, a kernel id and a correlation id.
+pub(super) fn has_ids(file: &CsvFile) -> bool {
+    let header = file.header();
+    let [Some(_), Some(_), Some(kernel)] =
+        [QUEUE_ID, CORRELATION_ID, KERNEL_ID].map(|id| header.column(id))
+    else {
+        return false;
+    };
+    // A file that was converted from a format without kernel ids has the column, but leaves it empty.
+    let mut first = Cursor::new(header, file.first_bytes());
+    !(first.skim().is_ok_and(|has_row| has_row) && first.seek_field(kernel).is_blank())
 }
 
 pub(crate) fn is_counter_collection(path: &Path) -> bool {

@@ -31,13 +31,13 @@ use crate::Result;
 use gfxprof_model::{Batch, Dispatch};
 
 pub(super) fn scan(paths: &[PathBuf], scan: Scan, emit: &mut Emit) -> Result<()> {
-    let mut files = Vec::new();
+    let (mut files, mut has_ids) = (Vec::new(), false);
     for path in paths {
-        let header = layout::open(path, &Progress::default())?.header().clone();
-        let content = Content::of(&header)?;
-        files.push((header, content));
+        let file = layout::open(path, &Progress::default())?;
+        has_ids |= layout::has_ids(&file);
+        files.push((file.header().clone(), Content::of(file.header())?));
     }
-    let (set, wants) = (&Set::new(&files, scan)?, scan.wants);
+    let (set, wants) = (&Set::new(&files, has_ids, scan)?, scan.wants);
     if wants.dispatches {
         read_dispatches(&files, set, emit)?;
     }

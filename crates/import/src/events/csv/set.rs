@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::{InputError, Progress};
-use gfxprof_csv::columns::{CORRELATION_ID, GUID, KERNEL_ID, PID, QUEUE_ID};
+use gfxprof_csv::columns::{GUID, PID};
 use gfxprof_csv::{Chunk, Cursor, Fault, Field, Header, SmallTable};
 use gfxprof_model::{Agent, AgentId, AgentKind, Process, ProcessId};
 
@@ -29,7 +29,12 @@ pub(super) struct Set<'a> {
 }
 
 impl<'a> Set<'a> {
-    pub fn new(files: &[(Header, Content)], scan: Scan<'a>) -> Result<Self, InputError> {
+    /// `has_ids` is whether [`layout::has_ids`] holds for one of the files.
+    pub fn new(
+        files: &[(Header, Content)],
+        has_ids: bool,
+        scan: Scan<'a>,
+    ) -> Result<Self, InputError> {
         let first = &files[0].0.path;
         let named_table = files.iter().find(|(_, content)| *content == Content::Agents);
         let table = named_table
@@ -65,11 +70,7 @@ impl<'a> Set<'a> {
             let host = if host.is_empty() { default.host } else { host };
             default = Process { host, rank, job, invocation, ..default };
         }
-        let has_ids = |header: &Header| {
-            [QUEUE_ID, KERNEL_ID, CORRELATION_ID].iter().all(|id| header.column(id).is_some())
-                && fills_kernel_ids(header)
-        };
-        default.promises_ids = !has_guids && events().any(has_ids);
+        default.promises_ids = !has_guids && has_ids;
         if let [(guid, &pid)] = Vec::from_iter(&pids)[..] {
             (default.guid, default.pid) = (guid.clone(), pid);
         }
@@ -173,22 +174,6 @@ fn named_by_path(file: &Path, files: usize, unit: usize) -> Process {
     let host =
         if pid.is_some() && is_pass(&folder(2)) { folder(1).into_owned() } else { String::new() };
     Process { unit, source, host, pid: pid.unwrap_or(0), ..Process::default() }
-}
-
-/// A file that was converted from a format without kernel ids has the column, but leaves it empty.
-fn fills_kernel_ids(header: &Header) -> bool {
-    let Some(column) = header.column(KERNEL_ID) else { return false };
-    let Ok(file) = layout::open(&header.path, &Progress::default()) else { return false };
-    let look = |_: &mut (), chunk: Chunk| {
-        let mut cursor = Cursor::new(chunk.header, chunk.bytes);
-        Ok(cursor.skim()? && cursor.seek_field(column).is_blank())
-    };
-    let mut is_filled = true;
-    file.read_until(look, |is_blank| {
-        is_filled = !is_blank;
-        ControlFlow::Break(())
-    });
-    is_filled
 }
 
 /// Notes the pid of each guid. Faults are left for the full read to report.

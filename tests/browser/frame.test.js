@@ -204,7 +204,7 @@ test("a folder's separate runs are chosen by name", async (t) => {
   assert.equal(await chooser.inputValue(), "3");
   await screenshot(page, "frame-runs-newest");
   for (const [run, text] of [
-    ["1", /1,123/],
+    ["1", /1,128/],
     ["2", /Counters/],
   ]) {
     await Promise.all([page.waitForEvent("load"), chooser.selectOption(run)]);

@@ -312,3 +312,25 @@ fn two_spellings_of_a_kernel_are_one_kernel() {
         assert_eq!(found, [json!([0]), json!([calls])], "{filter}");
     }
 }
+
+#[test]
+fn a_bad_cell_in_the_newest_run_is_reported_and_not_hidden_by_an_older_run() {
+    let (folder, first_start) = (two_runs(), (2 * DAY_NS + 301_000).to_string());
+    let damaged = kernels(2 * DAY_NS, 300_000, 1000).replacen(&first_start, "#REF!", 1);
+    write(&folder, "runs/node1/2000_kernel_trace.csv", &damaged);
+    assert!(
+        gfxprof(&folder, "summary -i runs").failure(1).contains("2000_kernel_trace.csv, line 2")
+    );
+}
+
+#[test]
+fn a_later_run_that_recorded_nothing_is_no_rank_of_an_old_one() {
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder, "runs/1000_kernel_trace.csv", &kernels(DAY_NS, 900_000, 1000));
+    let old = File::open(folder.path().join("runs/1000_kernel_trace.csv")).unwrap();
+    old.set_modified(SystemTime::now() - Duration::from_nanos(DAY_NS)).unwrap();
+    write(&folder, "runs/2000_kernel_trace.csv", "");
+    let said = gfxprof(&folder, "summary -i runs").failure(1);
+    assert!(said.contains("2 separate runs") && said.contains("the file is empty"), "{said}");
+    assert_eq!(gfxprof(&folder, "summary -i runs --run 1 -f json").json()["dispatches"], 3);
+}

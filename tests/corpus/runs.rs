@@ -42,7 +42,7 @@ fn runs_of_different_days_stay_apart() {
         json!(["prefill", "prefill_fetch+prefill_stall", "decode", "decode_fetch+decode_stall"])
     );
     assert_eq!((&newest["runs"][2]["chosen"], &newest["dispatches"]), (&json!(true), &json!(144)));
-    assert_eq!(summary("trace-csv/llamacpp-hipgraph --run prefill")["dispatches"], 1123);
+    assert_eq!(summary("trace-csv/llamacpp-hipgraph --run prefill")["dispatches"], 1128);
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl Stream {
             Box::new(disk)
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
-        Ok(Self { reader: Box::new(text), verbatim_length: verbatim.then(|| metadata.len()) })
+        Ok(Self { reader: Box::new(text), verbatim_length: verbatim.then_some(metadata.len()) })
     }
 
     /// Whether an offset in the stream is that offset in the file, so that parts can be read again.

@@ -169,7 +169,7 @@ impl TableWriter {
         }
         self.rows += 1;
         if self.rows * row.len() >= GROUP_CELLS || self.texts.bytes >= GROUP_TEXT_BYTES {
-            self.write_group()?;
+            self.write_group().map_err(io_error)?;
         }
         Ok(())
     }
@@ -187,10 +187,17 @@ impl TableWriter {
 
     pub fn finish(mut self) -> io::Result<()> {
         if self.rows > 0 {
-            self.write_group()?;
+            self.write_group().map_err(io_error)?;
         }
-        self.file.close()?;
-        Ok(())
+        self.file.close().map(drop).map_err(io_error)
+    }
+}
+
+/// A failed write has named its file already, and Parquet's wrapping would repeat that.
+fn io_error(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => io::Error::other(cause),
+        other => other.into(),
     }
 }
 

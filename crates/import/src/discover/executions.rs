@@ -244,13 +244,18 @@ fn join_across(
 }
 
 /// A damaged or empty file goes with the run whose path is most like its own, so that the run's report names it.
+/// One that was written long before or after every run is what another run left.
 fn place_untimed(group: Group, groups: &mut Vec<Group>) {
     let own = group.first().clone();
     let has_events = !own.preview().kernels.is_empty();
     let fits = |known: &&mut Group| {
         let is_neighbour =
             known.first().stem.parent() == own.stem.parent() || known.is_on_other_hosts(&group);
-        !has_events || known.span.is_none() && is_neighbour && !known.conflicts(&group)
+        if has_events {
+            known.span.is_none() && is_neighbour && !known.conflicts(&group)
+        } else {
+            known.was_written_around(&own)
+        }
     };
     let likeness = |known: &&mut Group| {
         let paths =

@@ -201,6 +201,14 @@ impl Group {
         more.0.duration_since(own.1).or(own.0.duration_since(more.1)).unwrap_or_default()
     }
 
+    /// Whether a file without events may have been written while the group ran.
+    pub fn was_written_around(&self, blank: &Source) -> bool {
+        let length = self.first().span().map_or(0, |span| span.end - span.start);
+        let Some((own, other)) = self.first().modified().zip(blank.modified()) else { return true };
+        let gap = own.duration_since(other).unwrap_or_else(|earlier| earlier.duration());
+        gap <= WRITING_TIME + Duration::from_nanos(length)
+    }
+
     fn was_written_apart_from(&self, other: &Self) -> bool {
         let length = |group: &Self| group.first().span().map_or(0, |span| span.end - span.start);
         self.distance(other) > WRITING_TIME + Duration::from_nanos(length(self).max(length(other)))

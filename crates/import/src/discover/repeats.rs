@@ -58,7 +58,7 @@ pub fn drop_repeats(sources: &mut Vec<Source>, origin: Origin) -> Vec<Repeat> {
         let is_better =
             kept.counters.is_empty() || repeat.format == Format::Csv && repeat.stem == kept.stem;
         if repeat.stem != kept.stem {
-            repeats.push(Repeat { dropped: repeat.path.clone(), read: kept.path.clone() });
+            repeats.push(Repeat { dropped: repeat.pattern(), read: kept.pattern() });
         }
         if is_better && !repeat.is_merged() && repeat.has_counters() {
             let (counters, preview) = (repeat.counters.clone(), repeat.preview().clone());

@@ -209,7 +209,7 @@ fn name(runs: &mut [Run], root: &Path) {
             let stems = places(run).into_iter().map(|place| place.display().to_string());
             Vec::from_iter(stems).join("+").into()
         } else if is_shared(&first.place, &firsts) && !first.is_workload {
-            first.place.with_file_name(first.path.file_name().unwrap_or_default())
+            first.place.with_file_name(first.pattern().file_name().unwrap_or_default())
         } else {
             first.place.clone()
         };

@@ -120,6 +120,16 @@ impl Source {
         self.counters = counters;
     }
 
+    /// Its path, or a glob for its files if it has several.
+    pub fn pattern(&self) -> PathBuf {
+        if self.unit.files().len() == 1 || self.is_workload {
+            return self.path.clone();
+        }
+        let mut pattern = self.stem.clone();
+        pattern.as_mut_os_string().push("*.csv");
+        pattern
+    }
+
     pub fn is_merged(&self) -> bool {
         self.processes().len() > 1
     }

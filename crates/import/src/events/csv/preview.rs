@@ -67,11 +67,12 @@ fn add_rows(
         {
             preview.add_kernel(&name.text());
         }
-        if let Some((start, end)) = times {
-            preview.add(
-                whole(row.seek_field(start).timestamp()?),
-                whole(row.seek_field(end).timestamp()?),
-            );
+        // A bad cell is for the full read to report. The other rows still date the file, so that an older run does not hide it.
+        if let Some((start, end)) = times
+            && let Ok(start) = row.seek_field(start).timestamp()
+            && let Ok(end) = row.seek_field(end).timestamp()
+        {
+            preview.add(whole(start), whole(end));
         }
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::console;
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct RunArgs {
-    /// One of the runs in a folder, by number or name. Give it once for each input that is compared [default: the newest; a gate checks all]
+    /// One of the runs in a folder, by number or name. To compare, give it once for each input, the baseline first [default: the newest; a gate checks all]
     #[arg(long = "run", value_name = "RUN")]
     runs: Vec<String>,
     /// Keeps the program's arguments, which may hold secrets, and not only its name

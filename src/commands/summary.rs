@@ -151,7 +151,9 @@ impl SummaryArgs {
             .collect();
         let (mut runs, mut listed) = (Vec::new(), Vec::new());
         for (place, paths) in inputs.iter().enumerate() {
-            let paths = self.trace.runs.paths_of_input(paths, place, inputs.len());
+            // The baseline's `--run` comes first, as it does for `analyze`.
+            let paths =
+                self.trace.runs.paths_of_input(paths, inputs.len() - 1 - place, inputs.len());
             let found = paths.find(Need::Timeline)?;
             let run = paths.choose(&found, Need::Timeline)?;
             console::notices(&run.notices);

@@ -88,7 +88,7 @@ fn a_report_covers_the_newest_run_and_names_the_others() {
             .contains("1 (node1/1000), 2 (node1/2000)")
     );
 
-    let compared = gfxprof(&folder, "summary -i runs --baseline runs --run 2 --run 1").text();
+    let compared = gfxprof(&folder, "summary --baseline runs -i runs --run 1 --run 2").text();
     assert!(compared.contains("-66.67"), "{compared}");
     let rows =
         gfxprof(&folder, "query -i runs -f json --query SELECT(sum(duration))AS`ns`FROM`kernels`")

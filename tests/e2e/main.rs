@@ -1,6 +1,6 @@
 //! gfxprof on the real HIP runtime and hiprtc. `.ci/run e2e` installs them and runs this suite.
 //!
-//! The GPU is the test double in `crates/stub-hsa`, whose kernel times are made up.
+//! The GPU is the test double in `testing/stub-hsa`, whose kernel times are made up.
 //! `GFXPROF_REAL_GPU=1` uses the machine's ROCm and GPU instead.
 
 mod agent;

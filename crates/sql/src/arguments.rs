@@ -29,7 +29,7 @@ fn cover(connection: &Connection, name: &str) -> rusqlite::Result<()> {
         _ => quoted(column),
     };
     let all = connection.prepare(&format!("SELECT * FROM {view}"))?;
-    let columns = Vec::from_iter(all.column_names().into_iter().map(column)).join(", ");
+    let columns = Vec::from_iter(all.column_names().map(column)).join(", ");
     let temporary: Option<String> = connection
         .query_row("SELECT sql FROM sqlite_temp_master WHERE name = ?", [name], |row| row.get(0))
         .optional()?;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const FILES: [&str; 6] = ["family", "hardware", "terms", "sets", "diagnosis", "memory_chart"];
+const FILES: [&str; 7] =
+    ["family", "hardware", "events", "terms", "sets", "diagnosis", "memory_chart"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=families");

@@ -1,6 +1,7 @@
 //! Tests on real recordings, which `GFXPROF_CORPUS` points to: `cargo test --test corpus`.
 
 mod bubbles;
+mod counter_definitions;
 mod counter_names;
 mod metrics;
 mod profile;

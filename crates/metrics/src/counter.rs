@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+pub use crate::family::Event;
 use crate::family::{CounterRules, Family};
 
 /// Each column's name in formulas, then Omniperf's if that differs.
@@ -80,6 +81,13 @@ pub fn spelled_for(arch: &str, name: &str) -> String {
     name
 }
 
+/// The event of a raw counter, which is a name in either spelling without `_sum`, `_ACCUM` or a channel.
+///
+/// Every counter of the architecture's built-in metrics has one.
+pub fn event(arch: &str, name: &str) -> Option<Event> {
+    Family::of(arch)?.event(arch, &canonical(name))
+}
+
 /// `TCC_HIT[3]` as `("TCC_HIT", Some(3))`.
 pub fn split_channel(name: &str) -> (&str, Option<u32>) {
     let channel = name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
@@ -107,5 +115,19 @@ mod tests {
         assert_eq!(canonical("TCP_UTCL1_STALL_INFLIGHT_MAX"), "TCP_UTCL1_STALL_INFLIGHT_MAX");
         assert_eq!([base("TCC_HIT[17]"), base("TCC_HIT_sum")], ["TCC_HIT"; 2]);
         assert_eq!(block_of("SQC_ICACHE_REQ"), Some("SQC"));
+    }
+
+    #[test]
+    fn an_event_depends_on_the_architecture_and_not_on_the_spelling() {
+        let found = |arch, name| event(arch, name).map(|event| (event.block, event.number));
+        assert_eq!(found("gfx908", "SQ_INSTS_SALU"), Some(("SQ", 31)));
+        assert_eq!(found("gfx90a", "SQ_INSTS_SALU"), Some(("SQ", 56)));
+        assert_eq!(found("gfx908", "TCC_EA_RDREQ"), Some(("TCC", 38)));
+        assert_eq!(found("gfx908", "TCC_EA0_RDREQ"), Some(("TCC", 38)));
+        assert_eq!(found("gfx941", "SQC_ICACHE_INFLIGHT_LEVEL"), Some(("SQ", 336)));
+        assert_eq!(found("gfx940", "TCC_BUBBLE"), Some(("TCC", 56)));
+        assert_eq!(found("gfx908", "SQ_INSTS_VALU_MFMA_F8"), None);
+        assert_eq!(found("gfx942", "TCC_HIT_sum"), None);
+        assert_eq!(found("gfx1100", "SQ_WAVES"), None);
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use gfxprof_metrics::hardware::Architecture;
-use gfxprof_metrics::{ARCHITECTURES, Catalogue, Family, Machine, Metric, Normalization, Row};
+use gfxprof_metrics::{
+    ARCHITECTURES, Catalogue, Family, Machine, Metric, Normalization, Row, counter,
+};
 
 fn catalogues(family: &Family) -> impl Iterator<Item = Catalogue> {
     family.architectures().map(|arch| Catalogue::builtin(arch).unwrap())
@@ -60,6 +62,26 @@ fn every_counter_of_a_metric_or_a_measure_has_slots() {
                 Normalization::ALL.iter().flat_map(|&each| catalogue.counters_under(&metric, each))
             {
                 assert!(catalogue.family().counters().slots_of(&name).is_some(), "{place}: {name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_counter_of_a_metric_has_an_event_in_the_block_whose_slots_it_takes() {
+    for catalogue in Family::all().iter().flat_map(catalogues) {
+        let rules = catalogue.family().counters();
+        for (row, each) in
+            catalogue.rows().flat_map(|row| Normalization::ALL.map(|each| (row.clone(), each)))
+        {
+            for name in catalogue.counters_under(&row.metric, each) {
+                let raw = counter::base(name.split('[').next().unwrap()).trim_end_matches("_ACCUM");
+                assert_eq!(
+                    counter::event(&catalogue.arch, raw).map(|event| event.block),
+                    rules.slots_of(&name).map(|index| &*rules.blocks[index].name),
+                    "{name} on {}",
+                    catalogue.arch
+                );
             }
         }
     }

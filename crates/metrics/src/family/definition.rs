@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::blocks::BlockEntry;
 use super::counters::CounterRules;
 use super::diagnosis::DiagnosisInputs;
+use super::events::{Event, EventTable};
 use super::files::{DataFile, FAMILY_FILES, FamilyFiles};
 use super::memory_chart::MemoryChart;
 use super::sets::{SetDefinition, SetsFile};
@@ -46,6 +47,7 @@ pub struct Family {
     files: &'static FamilyFiles,
     outline: OnceLock<Outline>,
     blocks: OnceLock<Vec<BlockEntry>>,
+    events: OnceLock<EventTable>,
     terms: OnceLock<Terms>,
     sets: OnceLock<SetsFile>,
     diagnosis: OnceLock<DiagnosisInputs>,
@@ -75,6 +77,7 @@ impl Family {
             files,
             outline: OnceLock::new(),
             blocks: OnceLock::new(),
+            events: OnceLock::new(),
             terms: OnceLock::new(),
             sets: OnceLock::new(),
             diagnosis: OnceLock::new(),
@@ -116,6 +119,11 @@ impl Family {
 
     pub(crate) fn blocks(&self) -> &[BlockEntry] {
         self.blocks.get_or_init(|| self.files.blocks.iter().map(DataFile::parse).collect())
+    }
+
+    pub(crate) fn event(&'static self, arch: &str, canonical_name: &str) -> Option<Event> {
+        let events = self.events.get_or_init(|| self.files.events.parse());
+        events.get(self.base_of(arch), canonical_name)
     }
 
     /// The names and formulas of an architecture's terms. A later one replaces an earlier one.

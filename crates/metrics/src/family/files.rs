@@ -9,6 +9,7 @@ pub(crate) static FAMILY_FILES: &[FamilyFiles] = include!(concat!(env!("OUT_DIR"
 pub(crate) struct FamilyFiles {
     pub family: DataFile,
     pub hardware: DataFile,
+    pub events: DataFile,
     pub terms: DataFile,
     pub sets: DataFile,
     pub diagnosis: DataFile,

@@ -159,6 +159,36 @@ fn a_crashed_run_resumes_and_more_metrics_run_only_the_missing_passes() {
 }
 
 #[test]
+fn a_workload_of_version_0_1_0_resumes_without_repeating_a_pass() {
+    let (bench, options) = (Bench::new(), format!("-d w {TRIAGE}"));
+    let manifest = |folder| -> Value {
+        serde_json::from_slice(&fs::read(bench.path(folder).join("passes.json")).unwrap()).unwrap()
+    };
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/data/0.1.0/workload");
+    assert!(
+        Command::new("cp").args(["-r", stored]).arg(bench.path("w")).status().unwrap().success()
+    );
+    // It is made to have stopped before its last pass, and to be of this machine's `true`.
+    bench.profile("-d other -b 16.1.3").text();
+    let mut old = manifest("w");
+    old["subject"]["checksum"] = manifest("other")["subject"]["checksum"].clone();
+    old["passes"].as_array_mut().unwrap().pop();
+    fs::write(bench.path("w/passes.json"), old.to_string()).unwrap();
+    fs::remove_file(bench.path("w/results_pmc_perf_2.csv.gz")).unwrap();
+
+    bench.profile(&options).text();
+    assert_eq!(bench.runs(), 2);
+    assert_eq!(manifest("w")["passes"][0], old["passes"][0]);
+    let speed_of_light =
+        |folder: &str| run(&["analyze", "-f", "json", "-b", "2", "-p", folder]).json();
+    let (resumed, whole) =
+        (speed_of_light(bench.path("w").to_str().unwrap()), speed_of_light(stored));
+    for id in ["sol.occupancy", "sol.valu_util", "sol.l2_hit_rate"] {
+        assert_eq!(average(&resumed, id), Some(average(&whole, id).unwrap()), "{id}");
+    }
+}
+
+#[test]
 fn a_running_profile_locks_its_folder_and_a_signal_keeps_its_passes() {
     let (bench, options) = (Bench::new(), format!("-d w {TRIAGE}"));
     let first = bench.hanging();

@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use gfxprof_metrics::eval::{Available, Compiler};
 use gfxprof_metrics::plan::{MetricSet, Plan, recorded_counters, slot_usage};
-use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization, Reason, Row, counter};
+use gfxprof_metrics::{ARCHITECTURES, Catalogue, Normalization, Reason, Row, counter, formula};
 
 const CHANNELS: u32 = 2;
 
@@ -26,6 +28,8 @@ fn check(catalogue: &Catalogue, plan: &Plan) {
     for (index, pass) in plan.passes.iter().enumerate() {
         let requests = pass.requests(&catalogue.arch, CHANNELS);
         assert!(!requests.is_empty() && fits(catalogue, &requests), "{requests:?}");
+        let mut levels = requests.iter().filter_map(|name| name.strip_suffix("_ACCUM"));
+        assert!(levels.all(|level| !pass.counters.contains_key(level)), "{requests:?}");
         requests.iter().for_each(|name| _ = available.add(index, &counter::canonical(name)));
     }
     for normalization in Normalization::ALL {
@@ -102,14 +106,48 @@ fn a_cache_latency_has_its_accumulator_and_its_requests_in_one_pass() {
         [("memchart.sl1d_latency", "SQC_DCACHE"), ("memchart.l1i_latency", "SQC_ICACHE")]
     {
         let plan = checked_plan(&catalogue, &rows(&catalogue, id));
-        let expected =
-            ["INFLIGHT_LEVEL", "INFLIGHT_LEVEL_ACCUM", "REQ"].map(|name| format!("{cache}_{name}"));
+        let expected = ["INFLIGHT_LEVEL_ACCUM", "REQ"].map(|name| format!("{cache}_{name}"));
         assert_eq!(
             (plan.passes.len(), &plan.passes[0].requests("gfx942", 0)[..]),
             (1, &expected[..])
         );
-        assert_eq!(slot_usage(catalogue.family().counters(), &expected)[0].1, 4);
+        assert_eq!(slot_usage(catalogue.family().counters(), &expected)[0].1, 3);
     }
+}
+
+/// A row of a user's panel.
+fn own_row(catalogue: &Catalogue, text: &str) -> Row {
+    let mut row = rows(catalogue, "wavefront.cycles").remove(0);
+    let metric = Arc::make_mut(&mut row.metric);
+    metric.formula = formula::parse(text).unwrap();
+    metric.cells.truncate(1);
+    metric.cells[0].formula = metric.formula.clone();
+    row
+}
+
+#[test]
+fn a_level_and_its_accumulator_never_share_a_pass() {
+    let catalogue = Catalogue::builtin("gfx942").unwrap();
+    let (level, accumulator) = ("SQ_LEVEL_WAVES", "SQ_LEVEL_WAVES_ACCUM");
+    for formulas in [&[level, accumulator][..], &["SQ_LEVEL_WAVES_ACCUM / SQ_LEVEL_WAVES"]] {
+        let rows = Vec::from_iter(formulas.iter().map(|text| own_row(&catalogue, text)));
+        let plan = Plan::new(&catalogue, &rows, &[]);
+        let mut passes = Vec::from_iter(plan.passes.iter().map(|pass| pass.requests("gfx942", 0)));
+        passes.sort();
+        assert_eq!(passes, [[level], [accumulator]]);
+    }
+
+    let mixed = [recorded_counters([level, accumulator])];
+    let pending =
+        |text| Plan::new(&catalogue, &[own_row(&catalogue, text)], &mixed).pending().len();
+    assert_eq!([level, accumulator].map(pending), [1, 0]);
+}
+
+#[test]
+fn four_accumulators_fill_a_pass() {
+    let catalogue = Catalogue::builtin("gfx942").unwrap();
+    let rows = counter::LEVELS.map(|level| own_row(&catalogue, &format!("{level}_ACCUM")));
+    assert_eq!([4, 5].map(|count| checked_plan(&catalogue, &rows[..count]).passes.len()), [1, 2]);
 }
 
 #[test]
@@ -117,12 +155,15 @@ fn plans_are_as_short_as_a_constraint_solvers_and_always_the_same() {
     let best = [
         ("gfx908", "all", 11),
         ("gfx90a", "all", 13),
-        ("gfx942", "all", 14),
-        ("gfx950", "all", 18),
+        ("gfx942", "all", 13),
+        ("gfx950", "all", 17),
     ];
-    for (arch, selector, passes) in
-        best.into_iter().chain([("gfx942", "2", 6), ("gfx942", "16", 9), ("gfx942", "17", 9)])
-    {
+    for (arch, selector, passes) in best.into_iter().chain([
+        ("gfx942", "2", 6),
+        ("gfx942", "3", 4),
+        ("gfx942", "16", 9),
+        ("gfx942", "17", 9),
+    ]) {
         let catalogue = Catalogue::builtin(arch).unwrap();
         let plan = checked_plan(&catalogue, &rows(&catalogue, selector));
         assert!(plan.passes.len() <= passes, "{arch} {selector}: {}", plan.passes.len());

@@ -50,16 +50,15 @@ impl Pass {
             name.strip_suffix("_sum")
                 .is_some_and(|base| self.counters.contains_key(&format!("{base}[*]")))
         };
-        self.counters.contains_key(name) || by_channel()
+        // Version 0.1.0 recorded levels beside their accumulators, where they read the sum of both.
+        let is_mixed = self.counters.contains_key(&format!("{name}_ACCUM"));
+        self.counters.contains_key(name) && !is_mixed || by_channel()
     }
 
     fn add(&mut self, name: &str, reason: &str) {
-        // The hardware accumulates a level only while it counts it.
-        for name in [name].into_iter().chain(name.strip_suffix("_ACCUM")) {
-            let reasons = self.counters.entry(name.to_owned()).or_default();
-            if !reasons.iter().any(|known| known == reason) {
-                reasons.push(reason.to_owned());
-            }
+        let reasons = self.counters.entry(name.to_owned()).or_default();
+        if !reasons.iter().any(|known| known == reason) {
+            reasons.push(reason.to_owned());
         }
     }
 

@@ -19,9 +19,10 @@ pub(super) fn pack(mut groups: Vec<EventSet>, events: &Events) -> Vec<EventSet> 
             maximal.push(group);
         }
     }
-    // Lone events fill whatever slots are left, so the search need only leave enough of them.
-    let (joint, lone): (Vec<EventSet>, Vec<EventSet>) =
-        maximal.into_iter().partition(|group| group.len() > 1);
+    // Lone events of one slot fill whatever slots are left, so the search need only leave enough of them.
+    let fits_any_slot = |&event: &usize| matches!(events.costs[event][..], [(_, 1)]);
+    let (lone, joint): (Vec<EventSet>, Vec<EventSet>) =
+        maximal.into_iter().partition(|group| group.len() == 1 && group.iter().all(fits_any_slot));
     let lone: EventSet = lone.into_iter().flatten().collect();
     let needed = events.usage(&joint.iter().flatten().chain(&lone).copied().collect::<EventSet>());
     let at_least = needed
@@ -119,8 +120,10 @@ impl<'a> Search<'a> {
         for &event in &self.groups[group] {
             let wanted = &mut self.wanted[pass][event];
             *wanted = if add { *wanted + 1 } else { *wanted - 1 };
-            if *wanted == u16::from(add) {
-                let (block, cost) = self.events.costs[event];
+            if *wanted != u16::from(add) {
+                continue;
+            }
+            for &(block, cost) in &self.events.costs[event] {
                 let (slots, passes) = (self.events.slots[block], self.used.len() as u32);
                 for (used, room) in
                     [(&mut self.used[pass][block], slots), (&mut self.total[block], slots * passes)]

@@ -15,39 +15,48 @@ pub(super) type EventSet = BTreeSet<usize>;
 
 pub(super) struct Events {
     names: IndexSet<String>,
-    /// Each event's block and the slots that it takes.
-    pub costs: Vec<(usize, u32)>,
-    /// The slots that a pass has, by block.
+    /// Each event's blocks, and the slots that it takes of each.
+    pub costs: Vec<Vec<(usize, u32)>>,
+    /// The slots that a pass has, by block. After the family's blocks come those that keep two events apart.
     pub slots: Vec<u32>,
 }
 
-/// The channels and the sum of a counter are one event. An accumulator brings its level with it.
-fn events_behind(name: &str) -> impl Iterator<Item = &str> {
-    let base = counter::base(name.trim_end_matches("[*]"));
-    [base].into_iter().chain(base.strip_suffix("_ACCUM"))
+/// One slot counts the level, and the next adds that up every cycle.
+const ACCUMULATOR_SLOTS: u32 = 2;
+
+/// The channels and the sum of a counter are one event.
+fn event_behind(name: &str) -> &str {
+    counter::base(name.trim_end_matches("[*]"))
 }
 
 impl Events {
     pub fn of<'a>(rules: &CounterRules, counters: impl IntoIterator<Item = &'a String>) -> Self {
         let mut names: IndexSet<String> =
-            counters.into_iter().flat_map(|name| events_behind(name)).map(str::to_owned).collect();
+            counters.into_iter().map(|name| event_behind(name).to_owned()).collect();
         names.sort();
         let cost = |name: &String| {
             // A user's panel may name a counter of no known block. It is charged to the first.
-            (rules.slots_of(name).unwrap_or(0), if name.ends_with("_ACCUM") { 2 } else { 1 })
+            let block = rules.slots_of(name).unwrap_or(0);
+            vec![(block, if name.ends_with("_ACCUM") { ACCUMULATOR_SLOTS } else { 1 })]
         };
-        Self {
-            costs: names.iter().map(cost).collect(),
-            names,
-            slots: rules.blocks.iter().map(|block| block.slots).collect(),
+        let mut costs = Vec::from_iter(names.iter().map(cost));
+        let mut slots = Vec::from_iter(rules.blocks.iter().map(|block| block.slots));
+        // Asked for a level and its accumulator together, rocprofiler-sdk gives both the sum of the two.
+        // So each such pair shares a made-up block of one slot.
+        for (accumulator, name) in names.iter().enumerate() {
+            if let Some(level) = name.strip_suffix("_ACCUM").and_then(|it| names.get_index_of(it)) {
+                costs[accumulator].push((slots.len(), 1));
+                costs[level].push((slots.len(), 1));
+                slots.push(1);
+            }
         }
+        Self { names, costs, slots }
     }
 
     pub fn behind<'a>(&self, counters: impl IntoIterator<Item = &'a String>) -> EventSet {
         counters
             .into_iter()
-            .flat_map(|name| events_behind(name))
-            .filter_map(|event| self.names.get_index_of(event))
+            .filter_map(|name| self.names.get_index_of(event_behind(name)))
             .collect()
     }
 
@@ -55,8 +64,8 @@ impl Events {
         let mut usage = vec![0; self.slots.len()];
         events
             .into_iter()
-            .map(|&event| self.costs[event])
-            .for_each(|(block, cost)| usage[block] += cost);
+            .flat_map(|&event| &self.costs[event])
+            .for_each(|&(block, cost)| usage[block] += cost);
         usage
     }
 

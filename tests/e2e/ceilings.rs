@@ -32,8 +32,7 @@ fn assert_made_up_rates(ceilings: &HashMap<String, f64>) {
     let per_ns = |work: u32| f64::from(work) * 256.0 * 104.0 * 16.0 / KERNEL_NS;
     let work = [
         ("HBMBw L2Bw L1Bw LDSBw", 8 * 1024),
-        ("FP16Flops FP32Flops", 128 * 256),
-        ("FP64Flops I32Ops I64Ops", 128 * 128),
+        ("FP16Flops FP32Flops FP64Flops I32Ops I64Ops", 128 * 128),
         ("I8Ops", 128 * 512),
         ("MFMAF16Flops MFMABF16Flops MFMAI8Ops", 32 * 16_384),
         ("MFMAF32Flops", 32 * 4096),

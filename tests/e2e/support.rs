@@ -32,6 +32,14 @@ pub fn fail(command: &mut Command) -> String {
     stderr
 }
 
+/// The folder of something that `.ci/run` installs from conda-forge.
+pub fn installed(name: &str) -> PathBuf {
+    let in_home = || env::home_dir().unwrap().join(".cache/gfxprof-ci");
+    let folder = env::var_os("GFXPROF_CI_CACHE").map_or_else(in_home, PathBuf::from).join(name);
+    assert!(folder.is_dir(), "{} is missing: run `.ci/run e2e`", folder.display());
+    folder
+}
+
 /// Cargo builds no `cdylib` for a test, so the suite asks for it.
 static STUB: LazyLock<PathBuf> = LazyLock::new(|| {
     let build = ["build", "--quiet", "--package=gfxprof-stub-hsa", "--message-format=json"];
@@ -68,10 +76,7 @@ impl Runtime {
 
     /// For tests that depend on made-up times, whatever the machine has.
     pub fn stubbed(version: &str) -> Self {
-        let in_home = || env::home_dir().unwrap().join(".cache/gfxprof-ci");
-        let cache = env::var_os("GFXPROF_CI_CACHE").map_or_else(in_home, PathBuf::from);
-        let folder = cache.join(format!("hip-{version}"));
-        assert!(folder.is_dir(), "{} is missing: run `.ci/run e2e`", folder.display());
+        let folder = installed(&format!("hip-{version}"));
         Self { folder, is_stubbed: true, scratch: tempdir().unwrap() }
     }
 

@@ -13,6 +13,9 @@ pub const TILE_BYTES: u64 = (THREADS * LOAD_BYTES) as u64;
 /// About half of the 256 MiB that the 228 to 304 CUs of a chip share, and several times their L2.
 const MALL_BYTES_PER_CU: u64 = 512 << 10;
 
+/// The second keeps the compiler from pairing up independent chains into packed instructions.
+pub const COMPILER_FLAGS: [&str; 2] = ["-O3", "-fno-slp-vectorize"];
+
 /// The memory that a kernel reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Footprint {
@@ -144,10 +147,11 @@ fn bandwidth_benchmarks(arch: &Architecture) -> Vec<Benchmark> {
 /// The benchmarks of an architecture such as `gfx942`, if it has any.
 pub fn benchmarks(arch: &str) -> Option<Vec<Benchmark>> {
     let mut all = bandwidth_benchmarks(ARCHITECTURES.iter().find(|known| known.name == arch)?);
+    // The counters see a packed instruction as one operation a lane. No kernel's counted rate could reach a packed ceiling.
     let fma = "__builtin_elementwise_fma(a, b, x)";
     all.extend([
-        vector("FP16Flops", "Vec<_Float16, 2>", fma, 2),
-        vector("FP32Flops", "Vec<float, 2>", fma, 2),
+        vector("FP16Flops", "_Float16", fma, 1),
+        vector("FP32Flops", "float", fma, 1),
         vector("FP64Flops", "double", fma, 1),
         vector("I8Ops", "int", "__builtin_amdgcn_sdot4(a, b, x, false)", 4),
         vector("I32Ops", "unsigned", "x * a + b", 1),

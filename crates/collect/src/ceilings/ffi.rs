@@ -8,6 +8,7 @@ use std::ptr::{null, null_mut};
 
 use libloading::Library;
 
+use super::benchmarks::COMPILER_FLAGS;
 use super::error::Error;
 use crate::probe::{HIP_RUNTIME, HIPRTC, find_library};
 
@@ -81,7 +82,8 @@ impl Compiler {
     pub fn compile(&self, source: &str, arch: &str) -> Result<Vec<u8>, Error> {
         let text = |text: &str| CString::new(text).expect("sources and options hold no NUL");
         let (source, target) = (text(source), text(&format!("--offload-arch={arch}")));
-        let options = [target.as_ptr(), c"-O3".as_ptr()];
+        let flags = COMPILER_FLAGS.map(text);
+        let options = Vec::from_iter([&target].into_iter().chain(&flags).map(|it| it.as_ptr()));
         let mut program = null_mut();
         call!(self.0, hiprtcCreateProgram(
             &mut program => *mut Handle, source.as_ptr() => *const c_char,

@@ -15,7 +15,7 @@ use std::process::{Command, Stdio};
 
 use gfxprof_base::{Naming, Progress};
 
-pub use benchmarks::{Benchmark, benchmarks};
+pub use benchmarks::{Benchmark, COMPILER_FLAGS, benchmarks};
 pub use error::Error;
 pub use ffi::Compiler;
 use sampling::Rate;

@@ -6,20 +6,21 @@ KERNEL {
     Operand a = Operand(1), b = Operand(1);
     HIDE(a);
     HIDE(b);
-    Sum sums[CHAINS];
+    // A plain array of halves would be kept two to a register, and be unpacked in every round.
+    struct { Sum value; } sums[CHAINS];
 #pragma unroll
     for (int i = 0; i < CHAINS; ++i) {
-        sums[i] = Sum(0);
-        HIDE(sums[i]);
+        sums[i].value = Sum(0);
+        HIDE(sums[i].value);
     }
 #pragma nounroll
     for (unsigned round = 0; round < rounds; ++round) {
 #pragma unroll
         for (int i = 0; i < STEPS * CHAINS; ++i) {
-            Sum& x = sums[i % CHAINS];
+            Sum& x = sums[i % CHAINS].value;
             x = STEP;
         }
     }
 #pragma unroll
-    for (int i = 0; i < CHAINS; ++i) KEEP(sums[i]);
+    for (int i = 0; i < CHAINS; ++i) KEEP(sums[i].value);
 }

@@ -105,6 +105,7 @@ impl Recorder {
                 let memory = &mut self.processes.entry(pid).or_default().memory;
                 memory.map(start..start.saturating_add(bytes), offset, file);
             }
+            Kind::Sample(..) if self.is_our_helper(pid) => {}
             Kind::Sample(snapshot, periods) => {
                 let process = self.processes.entry(pid).or_default();
                 process.memory.complete(pid, &mut self.files);
@@ -113,6 +114,12 @@ impl Recorder {
             }
         }
         Ok(())
+    }
+
+    /// The kernel samples every child of gfxprof, but reports a fork only for those of a sampled process.
+    fn is_our_helper(&self, pid: u32) -> bool {
+        let has_parent = self.processes.get(&pid).is_some_and(|process| process.parent != 0);
+        pid != self.logs.program && !has_parent && self.lost == 0
     }
 
     fn fork(&mut self, pid: u32, tid: u32, parent_pid: u32, parent_tid: u32) {

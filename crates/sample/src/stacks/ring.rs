@@ -8,7 +8,7 @@ use perf_event::data::endian::Native;
 use perf_event::data::parse::{ParseConfig, Parser};
 use perf_event::data::{Record, SampleId};
 use perf_event::events::Software;
-use perf_event::{Builder, Clock, SampleFlag, Sampler};
+use perf_event::{Builder, Clock, Counter, SampleFlag, Sampler};
 use perf_event_open_sys::bindings::PERF_RECORD_MISC_COMM_EXEC;
 
 use super::event::{Event, Kind, Snapshot};
@@ -26,18 +26,23 @@ pub struct Rings {
     rings: Vec<Sampler>,
     /// Events that happened during the last drain. Another CPU may still have earlier ones.
     deferred: Vec<Event>,
+    /// If a child inherits all of our events, the kernel may swap its copies for the originals. A helper's `exec` would
+    /// then use up the timers' one start, and the program would go unsampled. This event is not inherited.
+    _anchor: Counter,
 }
 
 impl Rings {
     /// Opens the largest buffers that this user may lock in memory.
     pub fn open(period: u64) -> io::Result<Self> {
+        let _anchor =
+            Builder::new(Software::DUMMY).exclude_kernel(true).exclude_hv(true).build()?;
         let cpus = configured_cpus();
         let mut bytes = (ALL_RINGS / cpus.next_power_of_two()).clamp(SMALLEST_RING, LARGEST_RING);
         loop {
             let is_offline = |error: &io::Error| error.raw_os_error() == Some(libc::ENODEV);
             let rings = (0..cpus).map(|cpu| open_ring(cpu, period, bytes));
             match rings.filter(|ring| !ring.as_ref().is_err_and(is_offline)).collect() {
-                Ok(rings) => return Ok(Self { rings, deferred: Vec::new() }),
+                Ok(rings) => return Ok(Self { rings, deferred: Vec::new(), _anchor }),
                 Err(error)
                     if error.kind() == io::ErrorKind::OutOfMemory && bytes > SMALLEST_RING =>
                 {

@@ -25,7 +25,8 @@ Examples:
   gfxprof analyze -p work                          Each kernel's limiter, and what to try
   gfxprof view run work                            Both in a browser
 
-Exit codes: 0 done, 1 could not do it, 2 bad arguments, 65 a check failed.";
+Exit codes: 0 done, 1 could not do it, 2 bad arguments, 65 a check failed,
+126 the program cannot be executed, 127 there is no such program.";
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXAMPLES, max_term_width = 110)]
@@ -45,7 +46,7 @@ fn main() -> ExitCode {
         if error.is::<args::UsageError>() || bad_correction {
             ExitCode::from(BAD_ARGUMENTS)
         } else {
-            ExitCode::FAILURE
+            gfxprof_collect::child::exit_code_for(&error).map_or(ExitCode::FAILURE, ExitCode::from)
         }
     });
     // Threads that are still at work, such as one that indexes a timeline, never drop theirs.

@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gfxprof_base::write_stdout;
+use gfxprof_collect::child::Executable;
 use gfxprof_collect::profile::{
     Destination, Filters, Iterations, MetricChoice, Profile, visible_machine,
 };
@@ -148,6 +149,7 @@ impl ProfileArgs {
                 "{launcher} must start gfxprof, so that each rank is profiled: {launcher} ... gfxprof profile -n NAME -- ./app"
             )));
         }
+        Executable::find(&self.command[0])?;
         Ok(())
     }
 

@@ -24,6 +24,7 @@ mod summary;
 mod support;
 mod trace;
 mod trace_ranks;
+mod untouched;
 mod validate;
 mod verdicts;
 mod workload_ranks;

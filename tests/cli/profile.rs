@@ -421,7 +421,7 @@ fn a_machine_without_rocm_is_told_so_in_one_line() {
     let home = tempfile::tempdir().unwrap();
     let nothing = [("PATH", ""), ("ROCM_PATH", ""), ("ROCPROF", "")];
     let message =
-        run_with(home.path(), &nothing, &["profile", "-n", "w", "--", "./app"]).failure(1);
+        run_with(home.path(), &nothing, &["profile", "-n", "w", "--", "/bin/sh"]).failure(1);
     let is_told = message.lines().count() == 1 && message.contains("cannot find rocprofv3");
     assert_eq!(is_told, !fs::exists("/opt/rocm/bin/rocprofv3").unwrap(), "{message}");
 }

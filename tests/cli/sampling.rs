@@ -1,6 +1,7 @@
 //! `trace --sample`, `--host` and `--device`. The C compiler is the one that Rust links with.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -12,7 +13,7 @@ use crate::support::{Run, run_in, run_with};
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/data");
 const READINGS: &str = "rocpd_pmc_event event JOIN rocpd_info_pmc info ON event.pmc_id = info.id AND event.guid = info.guid";
 
-fn build(folder: &Path, source: &str, options: &str) {
+pub fn build(folder: &Path, source: &str, options: &str) {
     let mut compiler = Command::new("cc");
     compiler.args(["-O2", "-fomit-frame-pointer", "-pthread", &format!("{SOURCES}/{source}.c")]);
     assert!(compiler.args(options.split(' ')).current_dir(folder).status().unwrap().success());
@@ -83,6 +84,22 @@ fn stacks_show_who_called_what_when_and_for_how_long() {
     for linking in ["-fPIE -pie", "-no-pie"] {
         check_stacks(linking, |folder| trace(folder, "--sample --freq 200", "./app; true").text());
     }
+}
+
+#[test]
+fn the_program_is_sampled_and_gfxprofs_helpers_are_not() {
+    // Each signal to the group starts another helper. On one CPU, each helper runs straight after gfxprof.
+    let script = "trap '' WINCH; for round in 1 2 3 4 5 6 7 8 9; do kill -WINCH 0; i=0; \
+                  while [ $i -lt 5000 ]; do i=$((i + 1)); done; done; echo $$";
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let cpus = status.split_once("Cpus_allowed_list:").unwrap().1.trim_start();
+    let cpu = cpus.split(['-', ',', '\n']).next().unwrap();
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new("taskset"));
+    command.args(["-c", cpu, env!("CARGO_BIN_EXE_gfxprof")]).current_dir(&folder).process_group(0);
+    command.args("trace --sample --freq 5000 -d out -o %pid% -- sh -c".split(' ')).arg(script);
+    let printed = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let sampled: Vec<u32> = column(&database(folder.path()), "SELECT DISTINCT pid FROM regions");
+    assert_eq!(sampled, [printed.trim().parse::<u32>().unwrap()]);
 }
 
 #[test]

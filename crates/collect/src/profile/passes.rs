@@ -40,7 +40,7 @@ impl<'a> Program<'a> {
         if let Some((file, start)) = &self.input {
             (&*file).seek(SeekFrom::Start(*start)).context("cannot read standard input again")?;
         }
-        let ending = child::run(rocprofv3.arg("--").args(self.profile.command));
+        let ending = child::run(rocprofv3.arg("--").args(child::with_shell(self.profile.command)));
         let ending = ending.with_context(|| format!("cannot run {}", self.tool.path.display()))?;
         ensure!(!ending.was_interrupted, "interrupted");
         ensure!(ending.status.success(), "the program or rocprofv3 failed ({})", ending.status);

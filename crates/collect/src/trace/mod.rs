@@ -87,7 +87,7 @@ impl Tracer {
                 let mut command = tool.writing("json", folder.path())?;
                 command.args(["-o", &format!("{COMPANION_PREFIX}%pid%"), "--log-level", "error"]);
                 command.args(domains.iter().map(|domain| domain.flag()));
-                command.arg("--").arg(&request.command[0]);
+                command.arg("--").args(child::with_shell(&request.command[..1]));
                 command
             }
             None => Command::new(&request.command[0]),

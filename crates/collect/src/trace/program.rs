@@ -1,17 +1,15 @@
 //! What a program's file says before it runs.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::agent::hip_version;
+use crate::child::Executable;
 use crate::probe::{HIP_RUNTIME, Rocm, Version, find_library};
-use crate::rocprofv3::find_program;
 
 /// The version of the HIP runtime that a program would get if it brought none.
 pub fn installed_hip(rocm: Option<&Rocm>) -> Option<Version> {
@@ -42,12 +40,8 @@ fn is_loader(path: &Path) -> bool {
 
 impl Program {
     pub fn find(command: &[OsString]) -> Result<Self> {
-        let name = &command[0];
-        let path = find_program(name)
-            .with_context(|| format!("cannot run {}: no such program", name.display()))?;
-        let mut magic = [0; 4];
-        let is_elf = File::open(&path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && magic == *b"\x7fELF";
+        let file = Executable::find(&command[0])?;
+        let (is_elf, path) = (file.is_elf(), file.path);
         let list = || {
             let mut ldd = Command::new(if is_loader(&path) { &path } else { Path::new("ldd") });
             match is_loader(&path) {

@@ -81,8 +81,11 @@ mod tests {
 
     #[test]
     fn a_signal_that_reaches_both_in_either_order_is_not_passed_on() {
-        assert_eq!(passed_on(&[(0, SIGTERM, Us), (150, SIGTERM, Program), (151, SIGTERM, Us)]), []);
-        assert_eq!(passed_on(&[(0, SIGTERM, Program), (150, SIGTERM, Us)]), []);
+        assert_eq!(
+            passed_on(&[(0, SIGTERM, Us), (150, SIGTERM, Program), (151, SIGTERM, Us)]),
+            [0; 0]
+        );
+        assert_eq!(passed_on(&[(0, SIGTERM, Program), (150, SIGTERM, Us)]), [0; 0]);
     }
 
     #[test]
@@ -93,6 +96,6 @@ mod tests {
 
     #[test]
     fn a_job_that_was_continued_is_not_stopped_late() {
-        assert_eq!(passed_on(&[(0, SIGTSTP, Us), (1, SIGCONT, Us), (2, SIGCONT, Program)]), []);
+        assert_eq!(passed_on(&[(0, SIGTSTP, Us), (1, SIGCONT, Us), (2, SIGCONT, Program)]), [0; 0]);
     }
 }

@@ -139,7 +139,7 @@ fn gfx942_loops_hold_what_is_counted() {
     check_with_hiprtc("gfx942");
 }
 
-/// No hiprtc that can be installed here knows gfx950. ROCm 7's is built on this release of clang.
+/// The suite's hiprtc does not know gfx950, so a newer clang stands in for it.
 #[test]
 fn gfx950_loops_hold_what_is_counted() {
     let header = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/programs/hiprtc_builtins.h");

@@ -144,10 +144,15 @@ fn a_level_and_its_accumulator_never_share_a_pass() {
 }
 
 #[test]
-fn four_accumulators_fill_a_pass() {
-    let catalogue = Catalogue::builtin("gfx942").unwrap();
-    let rows = counter::LEVELS.map(|level| own_row(&catalogue, &format!("{level}_ACCUM")));
-    assert_eq!([4, 5].map(|count| checked_plan(&catalogue, &rows[..count]).passes.len()), [1, 2]);
+fn a_pass_holds_four_accumulators_or_on_an_mi100_one() {
+    for (arch, expected) in [("gfx942", [1, 2]), ("gfx908", [4, 5])] {
+        let catalogue = Catalogue::builtin(arch).unwrap();
+        let rows = counter::LEVELS.map(|level| own_row(&catalogue, &format!("{level}_ACCUM")));
+        assert_eq!(
+            [4, 5].map(|count| checked_plan(&catalogue, &rows[..count]).passes.len()),
+            expected
+        );
+    }
 }
 
 #[test]

@@ -6,6 +6,9 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct CounterRules {
     pub blocks: Vec<CounterBlock>,
+    /// The architectures on which a pass holds only one `_ACCUM` counter.
+    #[serde(default)]
+    pub(crate) one_accumulator_a_pass: Vec<String>,
     /// The block whose counters have a value for each L2 channel.
     pub per_channel_block: String,
     #[serde(default)]

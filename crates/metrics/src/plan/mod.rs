@@ -112,8 +112,9 @@ impl Plan {
                 counters: names.iter().map(|name| (name.clone(), Vec::new())).collect(),
             })
             .collect();
-        let events =
-            Events::of(catalogue.family().counters(), own.iter().chain(&denominators).flatten());
+        let rules = catalogue.family().counters();
+        let events = Events::of(rules, own.iter().chain(&denominators).flatten())
+            .with_conflicts(rules, &catalogue.arch);
         // A group is counters that go in one pass: a whole metric, or one counter of a metric that fits no pass.
         let alone = |names: &Counters| {
             names.iter().map(|name| Counters::from([name.clone()])).collect::<Vec<_>>()

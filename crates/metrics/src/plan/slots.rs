@@ -17,7 +17,7 @@ pub(super) struct Events {
     names: IndexSet<String>,
     /// Each event's blocks, and the slots that it takes of each.
     pub costs: Vec<Vec<(usize, u32)>>,
-    /// The slots that a pass has, by block. After the family's blocks come those that keep two events apart.
+    /// The slots that a pass has, by block. After the family's blocks come made-up ones that keep events apart.
     pub slots: Vec<u32>,
 }
 
@@ -39,18 +39,34 @@ impl Events {
             let block = rules.slots_of(name).unwrap_or(0);
             vec![(block, if name.ends_with("_ACCUM") { ACCUMULATOR_SLOTS } else { 1 })]
         };
-        let mut costs = Vec::from_iter(names.iter().map(cost));
-        let mut slots = Vec::from_iter(rules.blocks.iter().map(|block| block.slots));
-        // Asked for a level and its accumulator together, rocprofiler-sdk gives both the sum of the two.
-        // So each such pair shares a made-up block of one slot.
-        for (accumulator, name) in names.iter().enumerate() {
-            if let Some(level) = name.strip_suffix("_ACCUM").and_then(|it| names.get_index_of(it)) {
-                costs[accumulator].push((slots.len(), 1));
-                costs[level].push((slots.len(), 1));
-                slots.push(1);
+        Self {
+            costs: names.iter().map(cost).collect(),
+            names,
+            slots: rules.blocks.iter().map(|block| block.slots).collect(),
+        }
+    }
+
+    /// Adds what the profiler forbids on an architecture, though the hardware has the slots for it.
+    pub fn with_conflicts(mut self, rules: &CounterRules, arch: &str) -> Self {
+        let mut accumulators = Vec::new();
+        for event in 0..self.names.len() {
+            let Some(level) = self.names[event].strip_suffix("_ACCUM") else { continue };
+            accumulators.push(event);
+            // Asked for a level and its accumulator together, rocprofiler-sdk gives both the sum of the two.
+            if let Some(level) = self.names.get_index_of(level) {
+                self.keep_apart(&[level, event]);
             }
         }
-        Self { names, costs, slots }
+        if rules.one_accumulator_a_pass.iter().any(|own| own == arch) {
+            self.keep_apart(&accumulators);
+        }
+        self
+    }
+
+    /// They share a made-up block of one slot.
+    fn keep_apart(&mut self, events: &[usize]) {
+        events.iter().for_each(|&event| self.costs[event].push((self.slots.len(), 1)));
+        self.slots.push(1);
     }
 
     pub fn behind<'a>(&self, counters: impl IntoIterator<Item = &'a String>) -> EventSet {

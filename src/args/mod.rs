@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+mod collector;
 mod gate;
 mod metrics;
 mod output;
@@ -10,6 +11,7 @@ mod trace;
 mod usage;
 mod workload;
 
+pub use collector::CollectorName;
 pub use gate::{Gate, GateArgs};
 pub use metrics::MetricArgs;
 pub use output::{Output, OutputArgs, format_names};

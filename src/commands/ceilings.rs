@@ -16,6 +16,9 @@ pub struct CeilingsArgs {
     /// The file to write
     #[arg(long, default_value = "roofline.csv")]
     output: PathBuf,
+    /// The folder of the ROCm to use, if it has hiprtc
+    #[arg(long)]
+    rocm: Option<PathBuf>,
     /// Be the process that loads HIP, and skip this many benchmarks
     #[arg(long, value_name = "SKIP", conflicts_with = "output")]
     worker: Option<usize>,
@@ -24,8 +27,10 @@ pub struct CeilingsArgs {
 impl CeilingsArgs {
     pub fn run(&self) -> Result<()> {
         Ok(match self.worker {
-            Some(skip) => ceilings::work(self.device, skip),
-            None => console::with_progress(|it| ceilings::measure(self.device, &self.output, it)),
+            Some(skip) => ceilings::work(self.device, self.rocm.as_deref(), skip),
+            None => console::with_progress(|it| {
+                ceilings::measure(self.device, self.rocm.as_deref(), &self.output, it)
+            }),
         }?)
     }
 }

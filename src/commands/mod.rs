@@ -11,6 +11,7 @@ mod manpages;
 mod merge;
 mod profile;
 mod query;
+mod sdk_version;
 mod summary;
 mod trace;
 pub mod validate;
@@ -53,6 +54,8 @@ pub enum Command {
     Manpages(manpages::ManpagesArgs),
     #[command(name = gfxprof_collect::ceilings::SUBCOMMAND, hide = true)]
     Ceilings(ceilings::CeilingsArgs),
+    #[command(name = gfxprof_collect::probe::SDK_SUBCOMMAND, hide = true)]
+    SdkVersion(sdk_version::SdkVersionArgs),
 }
 
 impl Command {
@@ -62,6 +65,7 @@ impl Command {
             Self::Analyze(args) => args.run()?,
             Self::Bubbles(args) => return args.run(),
             Self::Ceilings(args) => args.run()?,
+            Self::SdkVersion(args) => args.run()?,
             Self::Completions(args) => args.run(&describe())?,
             Self::Convert(args) => args.run()?,
             Self::Doctor(args) => args.run()?,

@@ -6,7 +6,6 @@ use std::io::Write;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gfxprof_base::write_stdout;
-use gfxprof_collect::child::Executable;
 use gfxprof_collect::profile::{
     Destination, Filters, Iterations, MetricChoice, Profile, visible_machine,
 };
@@ -17,7 +16,7 @@ use gfxprof_metrics::Fact;
 use gfxprof_metrics::hardware::Architecture;
 use gfxprof_metrics::plan::{MetricSet, Plan};
 
-use crate::args::{MetricArgs, OutputArgs, UsageError};
+use crate::args::{CollectorName, MetricArgs, OutputArgs, UsageError};
 use crate::console;
 
 const EXAMPLES: &str = "\
@@ -25,6 +24,7 @@ Examples:
   gfxprof profile -n first --set triage -- ./app       Three passes, into workloads/first
   gfxprof profile -n first -b vl1d -- ./app            Adds the passes that this block lacks
   gfxprof profile -d work -k gemm -- ./app             Every metric, for matching kernels
+  gfxprof profile -n job --one-run -- ./app            One run, for a program that repeats itself
   gfxprof profile --dry-run --arch gfx942 -b TCP       Shows the passes, without a GPU
   mpirun -n 4 gfxprof profile -n solver -- ./app       A folder for each rank";
 
@@ -54,6 +54,14 @@ pub struct ProfileArgs {
     /// Counts only these launches of each kernel, from 1: 3, 3-5 or 3:5
     #[arg(long, value_name = "RANGE", num_args = 1.., value_delimiter = ',')]
     kernel_iteration_range: Vec<Iterations>,
+
+    /// Runs the program once, and gives each launch of a kernel the next pass
+    #[arg(long)]
+    one_run: bool,
+
+    /// Who counts [default: the agent, where it knows the program's rocprofiler-sdk]
+    #[arg(long, value_name = "WHO", ignore_case = true)]
+    collector: Option<CollectorName>,
 
     /// Does not measure the roofline's ceilings
     #[arg(long, conflicts_with = "roof_only")]
@@ -120,14 +128,16 @@ impl ProfileArgs {
                 kernels: self.kernels.clone(),
                 iterations: self.kernel_iteration_range.clone(),
             },
+            one_run: self.one_run,
+            collector: self.collector.map(Into::into),
             arch: self.arch.as_deref(),
             device: self.device,
             overwrite: self.overwrite,
             rank: Rank::of_this_process(),
             say: &console::say,
-            measure: &|file| {
+            measure: &|file, rocm| {
                 Ok(console::with_progress(|progress| {
-                    ceilings::measure(self.device, file, progress)
+                    ceilings::measure(self.device, rocm, file, progress)
                 })?)
             },
         };
@@ -149,7 +159,6 @@ impl ProfileArgs {
                 "{launcher} must start gfxprof, so that each rank is profiled: {launcher} ... gfxprof profile -n NAME -- ./app"
             )));
         }
-        Executable::find(&self.command[0])?;
         Ok(())
     }
 

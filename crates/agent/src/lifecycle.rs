@@ -1,7 +1,10 @@
 //! What the loader calls as the program starts, loads libraries and ends.
 #![allow(unsafe_code)]
 
-use crate::{hip, ompt, recorder, settings, system};
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use crate::{hip, ompt, recorder, settings, symbols, system};
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -31,6 +34,9 @@ extern "C" fn start() {
     if system::keeping_errno(settings::get).is_some() {
         system::after_fork_in_child(hip::forget_launches);
     }
+    if let Some(next) = system::keeping_errno(|| symbols::find(symbols::NEXT, c"_exit")) {
+        NEXT_EXIT.store(next, Relaxed);
+    }
     // A program built with `-pg` keeps `__gmon_start__` to itself.
     library_loads();
     system::keeping_errno(ompt::process_starts);
@@ -39,5 +45,29 @@ extern "C" fn start() {
 /// Runs after the program's exit handlers and destructors.
 extern "C" fn end() {
     recorder::process_ends();
+    system::keeping_errno(recorder::wait_for_reports);
     system::keeping_errno(hip::process_ends);
+}
+
+/// A sanitizer has an `_exit` of its own.
+static NEXT_EXIT: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Python's `multiprocessing` ends its workers this way, right after their last kernel.
+#[unsafe(no_mangle)]
+extern "C" fn _exit(status: c_int) -> ! {
+    let next = NEXT_EXIT.load(Relaxed);
+    if !next.is_null() {
+        recorder::wait_for_reports();
+        // SAFETY: this is the function's type.
+        unsafe { std::mem::transmute::<*mut c_void, extern "C" fn(c_int) -> !>(next)(status) }
+    }
+    loop {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::syscall(libc::SYS_exit_group, status) };
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _Exit(status: c_int) -> ! {
+    _exit(status)
 }

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use elf::abi::{DT_GNU_HASH, DT_STRTAB, DT_SYMTAB, PF_W, PT_DYNAMIC, PT_LOAD};
+use elf::abi::{DT_GNU_HASH, DT_NEEDED, DT_STRTAB, DT_SYMTAB, PF_W, PT_DYNAMIC, PT_LOAD};
 use elf::dynamic::DynamicTable;
 use elf::endian::NativeEndian;
 use elf::file::Class::ELF64;
@@ -77,12 +77,32 @@ impl Library<'_> {
         (length > 0).then(|| unsafe { slice::from_raw_parts(start, length as usize) })
     }
 
+    fn dynamic_section(&self) -> Option<DynamicTable<'_, NativeEndian>> {
+        let dynamic = self.segments(PT_DYNAMIC).next()?;
+        Some(DynamicTable::new(NativeEndian, ELF64, self.bytes_from(dynamic.p_vaddr, dynamic)?))
+    }
+
+    /// Whether it is linked with a library whose name starts so.
+    pub fn needs(&self, start: &str) -> bool {
+        let (Some(entries), Some(names)) = (self.dynamic_section(), self.table(DT_STRTAB)) else {
+            return false;
+        };
+        let mut needed = entries.iter().filter(|entry| entry.d_tag == DT_NEEDED);
+        needed.any(|entry| {
+            names
+                .get(entry.d_val() as usize..)
+                .is_some_and(|name| name.starts_with(start.as_bytes()))
+        })
+    }
+
+    pub fn is_agent(&self) -> bool {
+        let own = (Self::is_agent as *const () as usize).wrapping_sub(self.base()) as u64;
+        self.segments(PT_LOAD).any(|segment| own.wrapping_sub(segment.p_vaddr) < segment.p_memsz)
+    }
+
     /// A table of the dynamic section. Not all of them state a size, so each runs to the end of its segment.
     fn table(&self, tag: i64) -> Option<&[u8]> {
-        let dynamic = self.segments(PT_DYNAMIC).next()?;
-        let entries =
-            DynamicTable::new(NativeEndian, ELF64, self.bytes_from(dynamic.p_vaddr, dynamic)?);
-        let pointer = entries.iter().find(|entry| entry.d_tag == tag)?.d_ptr();
+        let pointer = self.dynamic_section()?.iter().find(|entry| entry.d_tag == tag)?.d_ptr();
         // The loader has added the base if the dynamic section is writable.
         let address = pointer.checked_sub(self.0.dlpi_addr).unwrap_or(pointer);
         self.segments(PT_LOAD).find_map(|segment| self.bytes_from(address, segment))

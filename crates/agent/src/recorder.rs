@@ -4,11 +4,14 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, Once, OnceLock};
 
-use gfxprof_record::{Category, Header, Log, NameSlot, Open, Record, Topic, Writer, now};
+use gfxprof_record::{
+    Awaited, Category, Header, Log, NameSlot, Open, Origin, Record, Topic, Writer, now,
+};
 
+use crate::open_calls::CallStack;
 use crate::open_ranges::{RangeId, RangeStack};
 use crate::settings;
 use crate::system::{self, lock};
@@ -18,11 +21,43 @@ const CORRELATION_BLOCK: u64 = 1024;
 /// Regions nested deeper than this are nobody's parent, so ranges that are never closed cost no memory.
 const MAX_DEPTH: usize = 4096;
 
+/// Whether HIP's tracer hook records its calls, kernels and copies, and not rocprofiler-sdk.
+pub static HOOK_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_PAUSED: AtomicBool = AtomicBool::new(false);
+
+/// What begins during a pause is not recorded, on any thread.
+pub fn set_paused(is_paused: bool) {
+    IS_PAUSED.store(is_paused, Relaxed);
+}
+
+#[inline]
+pub fn is_paused() -> bool {
+    IS_PAUSED.load(Relaxed)
+}
+
+/// Remembers most of the ids that it was given, in a fixed space.
+#[derive(Default)]
+pub struct RecentIds(Vec<u64>);
+
+impl RecentIds {
+    /// Whether the id is new, or was forgotten.
+    #[inline]
+    pub fn insert(&mut self, id: u64) -> bool {
+        const SLOTS: usize = 4096;
+        if self.0.is_empty() {
+            self.0.resize(SLOTS, u64::MAX);
+        }
+        std::mem::replace(&mut self.0[id as usize % SLOTS], id) != id
+    }
+}
+
 pub struct Thread {
     pub writer: Writer,
     pub tid: u64,
-    pub has_described_gpus: bool,
     pub pushed: RangeStack,
+    pub calls: CallStack,
+    pub described_kernels: RecentIds,
+    has_described_devices: bool,
     correlations: std::ops::Range<u64>,
     /// The correlation ids of the regions that the thread is in, outermost first.
     regions: Vec<u64>,
@@ -49,6 +84,9 @@ impl Thread {
         correlation: u64,
         values: &[u64],
     ) -> Open {
+        if is_paused() {
+            return Open::unrecorded(correlation);
+        }
         let parent = self.regions.last().copied().unwrap_or(0);
         self.writer.open(category, name, [correlation, parent], values)
     }
@@ -64,7 +102,7 @@ impl Thread {
     /// Makes a region the parent of those that follow.
     #[inline]
     pub fn enter(&mut self, region: Open) {
-        if self.regions.len() < MAX_DEPTH {
+        if region.is_recorded() && self.regions.len() < MAX_DEPTH {
             self.regions.push(region.correlation);
         }
     }
@@ -72,9 +110,39 @@ impl Thread {
     /// Ends a region that was entered. It need not be the innermost.
     #[inline(always)]
     pub fn leave(&mut self, region: Open, time: u64) {
-        self.writer.close(region, time);
+        self.leave_with(region, time, None);
+    }
+
+    /// As [`Self::leave`], for a call with a result.
+    #[inline(always)]
+    pub fn leave_with(&mut self, region: Open, time: u64, result: Option<u64>) {
+        if !region.is_recorded() {
+            return;
+        }
+        self.writer.close_with(region, time, result);
         if self.regions.pop_if(|last| *last == region.correlation).is_none() {
             self.regions.retain(|&open| open != region.correlation);
+        }
+    }
+
+    /// The correlation id and the origin of work that the thread submits now.
+    #[inline]
+    pub fn submitter(&mut self) -> (u64, Origin) {
+        let call = self.calls.submitter().copied();
+        let correlation =
+            call.map_or_else(|| self.next_correlation(), |call| call.region.correlation);
+        let stream = call.and_then(|call| call.stream).unwrap_or(Origin::NO_STREAM);
+        (correlation, Origin { tid: self.tid, stream })
+    }
+
+    /// Records each device's number and facts, unless this writer has.
+    #[inline]
+    pub fn describe_devices<'a>(&mut self, devices: impl FnOnce() -> &'a [(u32, String)]) {
+        if !std::mem::replace(&mut self.has_described_devices, true) {
+            for (device, facts) in devices() {
+                let facts = self.writer.name(facts.as_bytes());
+                self.writer.write(Record::Device { device: *device, facts });
+            }
         }
     }
 
@@ -115,7 +183,7 @@ impl Process {
 
     fn log(&self) -> Option<Arc<Log>> {
         let create = || {
-            let settings = settings::get()?;
+            let settings = settings::get().filter(|settings| !settings.has_ended())?;
             let cmdline = std::fs::read("/proc/self/cmdline").unwrap_or_default();
             let header = Header {
                 pid: std::process::id().into(),
@@ -146,8 +214,10 @@ impl Process {
             Some(Box::leak(Box::new(Thread {
                 writer,
                 tid: 0,
-                has_described_gpus: false,
                 pushed: RangeStack::default(),
+                calls: CallStack::default(),
+                described_kernels: RecentIds::default(),
+                has_described_devices: false,
                 correlations: 0..0,
                 regions: vec![],
             })))
@@ -196,6 +266,7 @@ fn give_back(thread: &'static mut Thread) {
         thread.notice(Topic::Markers, &text);
     }
     thread.regions.clear();
+    thread.calls.clear();
     without_reentry(|| {
         lock(&Process::current().spare).push(thread);
         Some(())
@@ -230,6 +301,26 @@ pub fn with<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
 #[cold]
 pub fn notice(topic: Topic, text: &str) {
     with(|thread| thread.notice(topic, text));
+}
+
+/// The runtime reports work from another thread, a moment after the program may have seen it end. A signal handler may call this.
+pub fn wait_for_reports() {
+    const PATIENCE_MS: u32 = 200;
+    let Some(Some(log)) = Process::current().log.get() else { return };
+    // A child of `vfork` shares the log, and has none of the work.
+    if log.pid() != u64::from(std::process::id()) {
+        return;
+    }
+    let (mut fewest, mut waited) = (u32::MAX, 0);
+    while waited < PATIENCE_MS {
+        let Awaited { kernels, copies } = log.awaited();
+        match kernels.saturating_add(copies) {
+            0 => return,
+            awaited if awaited < fewest => (fewest, waited) = (awaited, 0),
+            _ => waited += 1,
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
 }
 
 /// Whoever reads the log ends the regions that are still open at this time.

@@ -1,4 +1,4 @@
-//! Finds functions in libraries that are loaded already, and leaves no error for the program's `dlerror`.
+//! Finds functions in libraries through the loader, and leaves no error for the program's `dlerror`.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -16,7 +16,7 @@ fn checked(address: *mut c_void) -> Option<*mut c_void> {
     Some(address).filter(|address| !address.is_null())
 }
 
-/// `handle` is [`DEFAULT`], [`NEXT`] or from [`pin`].
+/// `handle` is [`DEFAULT`], [`NEXT`], or from [`pin`] or [`open`].
 pub fn find(handle: *mut c_void, name: &CStr) -> Option<*mut c_void> {
     IS_FINDING.set(true);
     // SAFETY: such handles stay valid.
@@ -34,6 +34,16 @@ pub fn is_finding() -> bool {
 pub fn pin(file: &CStr) -> Option<*mut c_void> {
     // SAFETY: nothing is loaded, so no constructor runs.
     checked(unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) })
+}
+
+/// Loads a library for good, where all can see its symbols. An error is the loader's text.
+pub fn open(file: &CStr) -> Result<*mut c_void, String> {
+    // SAFETY: the name is a C string. The caller wants the library's constructors to run.
+    let handle = unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
+    // SAFETY: the call has no arguments.
+    let error =
+        || owned(unsafe { libc::dlerror() }).unwrap_or_default().to_string_lossy().into_owned();
+    if handle.is_null() { Err(error()) } else { Ok(handle) }
 }
 
 fn owned(text: *const c_char) -> Option<CString> {

@@ -55,6 +55,12 @@ pub fn host_name() -> String {
     text_of(&name)
 }
 
+/// Only for use while rocprofiler-sdk starts, which sets variables of its own.
+pub fn set_variable(name: &str, value: &std::path::Path) {
+    // SAFETY: glibc frees no value that another thread may be reading.
+    unsafe { std::env::set_var(name, value) };
+}
+
 pub fn after_fork_in_child(handler: extern "C" fn()) {
     // SAFETY: the handler is a function of this library, which is never unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };

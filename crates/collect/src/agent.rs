@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use gfxprof_record::{DOMAINS_VARIABLE, FOLDER_VARIABLE, hip_is_known};
-
-use crate::probe::Version;
+use gfxprof_record::{DOMAINS_VARIABLE, FOLDER_VARIABLE};
 
 /// A library's file name and bytes.
 macro_rules! carried {
@@ -19,6 +17,7 @@ macro_rules! carried {
 
 const AGENT: (&str, &[u8]) = carried!("libgfxprof_agent.so");
 const TIMERS: (&str, &[u8]) = carried!("libgfxprof_timers.so");
+pub(crate) const LIBRARIES: [&str; 2] = [AGENT.0, TIMERS.0];
 const PRELOAD: &str = "LD_PRELOAD";
 
 /// Writes the agent into `folder`. It fails where the loader could not preload it, so that the caller can try another.
@@ -55,7 +54,7 @@ fn can_hold_code(file: &fs::File) -> bool {
     }
 }
 
-/// Has the command's process and its descendants record `domains` (`hip`, `kernel`, `copy`, `marker`, `ompt`) into
+/// Has the command's process and its descendants record `domains`, in the words of `GFXPROF_DOMAINS`, into
 /// `recording_folder`, which must exist. `library` is what [`install`] returned.
 pub fn attach(command: &mut Command, library: &Path, recording_folder: &Path, domains: &[&str]) {
     let folder = std::path::absolute(recording_folder).unwrap_or(recording_folder.into());
@@ -79,15 +78,4 @@ fn preload(command: &mut Command, library: &Path) {
         });
     preload.push(library);
     command.env(PRELOAD, preload);
-}
-
-/// The version of a `libamdhip64`, found without loading it. Its third number is HIP's build, not ROCm's patch level.
-pub(crate) fn hip_version(library: &Path) -> Option<Version> {
-    gfxprof_record::hip_version(library)
-        .map(|[major, minor, build]| Version::new(major, minor, build))
-}
-
-/// Whether the agent traces this version of HIP or of ROCm.
-pub(crate) fn hook_is_known(version: Version) -> bool {
-    hip_is_known([version.major, version.minor, version.patch])
 }

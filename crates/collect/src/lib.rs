@@ -10,8 +10,10 @@ mod placeholders;
 pub mod probe;
 pub mod profile;
 pub mod ranks;
+mod recording;
 mod rocprofv3;
 pub mod sysfs;
 pub mod trace;
 
 pub use gfxprof_record::CommandDetail;
+pub use recording::{Collector, RecordingFolder};

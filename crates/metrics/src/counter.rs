@@ -88,6 +88,13 @@ pub fn event(arch: &str, name: &str) -> Option<Event> {
     Family::of(arch)?.event(arch, &canonical(name))
 }
 
+/// The event that adds up the level in the slot before it, on an architecture where rocprofiler-sdk's `accumulate()` fails.
+pub fn raw_accumulator(arch: &str) -> Option<Event> {
+    let is_needed =
+        Family::of(arch)?.counters().one_accumulator_a_pass.iter().any(|own| own == arch);
+    event(arch, "SQ_ACCUM_PREV_HIRES").filter(|_| is_needed)
+}
+
 /// `TCC_HIT[3]` as `("TCC_HIT", Some(3))`.
 pub fn split_channel(name: &str) -> (&str, Option<u32>) {
     let channel = name.strip_suffix(']').and_then(|name| name.rsplit_once('['));

@@ -28,7 +28,7 @@ macro_rules! ids {
 ids! {
     /// An interned string. The default is the empty one.
     Name
-    ProcessId ThreadId AgentId QueueId StreamId KernelId CounterId
+    ProcessId ThreadId AgentId QueueId StreamId KernelId CodeObjectId CounterId
 }
 
 #[derive(Clone, Debug, Default)]
@@ -112,6 +112,24 @@ pub struct Kernel {
     pub sgprs: u32,
     pub static_lds: u32,
     pub static_scratch: u32,
+    pub code_object: Option<CodeObjectId>,
+    /// Where its descriptor was loaded; 0 if unknown.
+    pub address: u64,
+}
+
+/// GPU code as a process loaded it, which maps an address on the GPU to one in a file.
+#[derive(Clone, Debug, Default)]
+pub struct CodeObject {
+    pub process: ProcessId,
+    /// The file's id for it, from 1.
+    pub number: u64,
+    pub agent: Option<AgentId>,
+    /// `file://PATH#offset=N&size=N`, or `memory://PID#offset=N&size=N`.
+    pub uri: String,
+    pub load_base: u64,
+    pub load_size: u64,
+    /// What was added to the addresses in its file.
+    pub load_delta: i64,
 }
 
 /// A hardware counter, or a quantity that is sampled over time.

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::header::{AWAITED_WORD, ERROR_WORD, EXIT_WORD, LOST_WORD};
+use crate::header::{AWAITED_WORD, ERROR_WORD, EXIT_WORD, LOST_WORD, PID_WORD};
 use crate::mapping::{Mapping, check_file_limit};
-use crate::{CHUNK_BYTES, EXTENSION, HEADER_BYTES, Header, now};
+use crate::{Awaited, CHUNK_BYTES, EXTENSION, HEADER_BYTES, Header, now};
 
 static ZEROS: [u8; CHUNK_BYTES / 8] = [0; CHUNK_BYTES / 8];
 
@@ -38,6 +39,10 @@ impl Log {
         })
     }
 
+    pub fn pid(&self) -> u64 {
+        self.header.words()[PID_WORD].load(Relaxed)
+    }
+
     pub(crate) fn new_writer(&self) -> u64 {
         self.writers.fetch_add(1, Relaxed) + 1
     }
@@ -62,10 +67,19 @@ impl Log {
         chunk.inspect_err(|_| _ = self.chunks.compare_exchange(index + 1, index, Relaxed, Relaxed))
     }
 
-    /// Kept up to date, so that it is right however the process ends.
+    /// Counts work until it is [reported](Self::reported), so that the count is right however the process ends.
     #[inline]
-    pub fn set_awaited(&self, kernels: u64) {
-        self.header.words()[AWAITED_WORD].store(kernels, Relaxed);
+    pub fn submitted(&self, work: Awaited) {
+        self.header.words()[AWAITED_WORD].fetch_add(work.to_word(), Relaxed);
+    }
+
+    #[inline]
+    pub fn reported(&self, work: Awaited) {
+        self.header.words()[AWAITED_WORD].fetch_sub(work.to_word(), Release);
+    }
+
+    pub fn awaited(&self) -> Awaited {
+        Awaited::from_word(self.header.words()[AWAITED_WORD].load(Acquire))
     }
 
     pub fn note_exit(&self) {

@@ -1,7 +1,4 @@
-//! The records, and their layout in 64-bit words.
-//!
-//! A chunk's first word is its writer's number. Each record then has a head word (kind, a small value, its length in
-//! words, and a name's slot), some fixed words, and a tail. A head of 0 ends the chunk.
+//! The records.
 
 /// A name that the same writer has defined.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -9,13 +6,18 @@ pub struct NameSlot(pub u16);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Category {
-    /// The name is a signature, `hipFree(void* ptr)`, with a value for each parameter. A `dim3` takes two words.
+    /// The name is a [signature](crate::Signature), with a value for each parameter and for the result.
     Hip,
     /// Named as [`Self::Hip`].
     OpenMp,
     Marker,
     /// One frame of a sampled stack. Its only value is its depth, 0 for the outermost.
     Frame,
+    // These too are named as `Hip`.
+    Hsa,
+    Rccl,
+    RocDecode,
+    RocJpeg,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,11 +36,14 @@ pub enum Topic {
     OtherTracer,
     OpenMpNotTraced,
     Markers,
-}
-
-impl Topic {
-    const ALL: [Self; 4] =
-        [Self::HipNotTraced, Self::OtherTracer, Self::OpenMpNotTraced, Self::Markers];
+    /// rocprofiler-sdk is of a version whose layouts are not known.
+    UnknownSdk,
+    /// rocprofiler-sdk cannot record something that was asked for.
+    NotTraced,
+    /// No counters were collected.
+    NotCounted,
+    /// The process used a GPU under rocprofv3. The text holds only if rocprofv3 left no file of it.
+    Rocprofv3Silent,
 }
 
 /// Where work for the GPU was submitted.
@@ -48,6 +53,11 @@ pub struct Origin {
     pub tid: u64,
     /// Its handle; 0 for the default stream.
     pub stream: u64,
+}
+
+impl Origin {
+    /// The stream of work that no HIP call submitted.
+    pub const NO_STREAM: u64 = u64::MAX;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +77,7 @@ impl Region {
     pub(crate) const END_WORD: usize = 2;
 }
 
+/// A dispatch, as HIP's tracer hook reports it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Kernel {
     /// Its symbol.
@@ -82,6 +93,7 @@ pub struct Kernel {
     pub origin: Origin,
 }
 
+/// A copy, as HIP's tracer hook reports it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Copy {
     pub direction: Direction,
@@ -94,6 +106,104 @@ pub struct Copy {
     pub bytes: u64,
     pub origin: Origin,
 }
+
+/// GPU code that the runtime has loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CodeObject {
+    pub id: u64,
+    pub uri: NameSlot,
+    pub device: u32,
+    pub load_base: u64,
+    pub load_size: u64,
+    /// What is added to the addresses in its file.
+    pub load_delta: i64,
+}
+
+/// A kernel in a code object.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Symbol {
+    pub id: u64,
+    pub name: NameSlot,
+    pub code_object: u64,
+    /// Of its descriptor.
+    pub address: u64,
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub accum_vgprs: u32,
+    pub static_lds: u32,
+    pub static_scratch: u32,
+}
+
+/// A dispatch, as rocprofiler-sdk reports it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Dispatch {
+    pub id: u64,
+    /// The id of a [`Symbol`], which may come later in the file.
+    pub symbol: u64,
+    pub start: u64,
+    pub end: u64,
+    pub correlation: u64,
+    pub device: u32,
+    pub queue: u32,
+    /// In work-items.
+    pub grid: [u32; 3],
+    pub workgroup: [u32; 3],
+    /// Static and dynamic.
+    pub lds: u32,
+    pub scratch: u32,
+    pub origin: Origin,
+}
+
+/// The counters of a dispatch.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counts<'a> {
+    /// With tabs between them.
+    pub names: NameSlot,
+    /// A little-endian `f64` for each name; none if the dispatch was not counted.
+    pub values: &'a [u8],
+}
+
+/// A copy, as rocprofiler-sdk reports it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transfer {
+    pub direction: Direction,
+    pub start: u64,
+    pub end: u64,
+    pub correlation: u64,
+    /// The source, then the destination.
+    pub devices: [u32; 2],
+    pub addresses: [u64; 2],
+    pub bytes: u64,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MemoryOperation {
+    Allocate,
+    Free,
+    AllocateVirtual,
+    FreeVirtual,
+    AllocateScratch,
+    FreeScratch,
+    ReclaimScratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allocation {
+    pub operation: MemoryOperation,
+    pub start: u64,
+    pub end: u64,
+    pub correlation: u64,
+    /// [`NO_DEVICE`] where the runtime names none.
+    pub device: u32,
+    /// Of scratch memory only.
+    pub queue: u32,
+    pub address: u64,
+    pub bytes: u64,
+    pub origin: Origin,
+}
+
+pub const NO_DEVICE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Record<'a> {
@@ -110,9 +220,16 @@ pub enum Record<'a> {
     End {
         correlation: u64,
         time: u64,
+        /// Takes the place of the region's last value.
+        result: Option<u64>,
     },
     Kernel(Kernel),
     Copy(Copy),
+    CodeObject(CodeObject),
+    Symbol(Symbol),
+    Dispatch(Dispatch, Counts<'a>),
+    Transfer(Transfer),
+    Allocation(Allocation),
     /// The counter's name has its category, name, symbol, unit and description, with tabs between them.
     Sample {
         counter: NameSlot,
@@ -120,186 +237,12 @@ pub enum Record<'a> {
         time: u64,
         value: f64,
     },
-    /// Lines of `key=value`: `name`, `product`, `node`, `index` among the GPUs, and KFD's properties. It comes before its writer's
-    /// first record of the device, or in the file's first chunk.
+    /// Lines of `key=value`: `name`, `product`, `node`, `index` among those of its kind, `kind=cpu` unless it is a GPU, and KFD's
+    /// properties. It may come anywhere in the file.
     Device {
         device: u32,
         facts: NameSlot,
     },
     /// Something that the user should be told.
     Notice(Topic, NameSlot),
-}
-
-const CATEGORIES: [Category; 4] =
-    [Category::Hip, Category::OpenMp, Category::Marker, Category::Frame];
-const DIRECTIONS: [Direction; 5] = [
-    Direction::HostToDevice,
-    Direction::DeviceToHost,
-    Direction::DeviceToDevice,
-    Direction::HostToHost,
-    Direction::Unknown,
-];
-
-fn join(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
-}
-
-fn split(word: u64) -> [u32; 2] {
-    [word as u32, (word >> 32) as u32]
-}
-
-impl<'a> Record<'a> {
-    /// Gives `put` the head without its length, the fixed words, and the tail.
-    #[inline(always)]
-    pub(crate) fn encode(self, put: impl FnOnce(u64, &[u64], &[u8])) {
-        let head = |kind: u64, small: u8, name: NameSlot| {
-            kind | u64::from(small) << 8 | u64::from(name.0) << 32
-        };
-        match self {
-            Self::Name(slot, text) => put(head(1, 0, slot), &[text.len() as u64], text),
-            Self::Thread { tid, name } => put(head(2, 0, name), &[tid], &[]),
-            Self::Region(Region { category, name, start, end, correlation, parent }, values) => {
-                put(head(3, category as u8, name), &[start, end, correlation, parent], values)
-            }
-            Self::Kernel(Kernel {
-                name,
-                start,
-                end,
-                correlation,
-                device,
-                queue,
-                grid,
-                workgroup,
-                origin: Origin { tid, stream },
-            }) => {
-                let [x, y, z] = [0, 1, 2].map(|axis| join(grid[axis], workgroup[axis]));
-                put(
-                    head(4, 0, name),
-                    &[start, end, correlation, join(device, queue), x, y, z, tid, stream],
-                    &[],
-                )
-            }
-            Self::Copy(Copy {
-                direction,
-                start,
-                end,
-                correlation,
-                device,
-                queue,
-                bytes,
-                origin,
-            }) => put(
-                head(5, direction as u8, NameSlot(0)),
-                &[start, end, correlation, join(device, queue), bytes, origin.tid, origin.stream],
-                &[],
-            ),
-            Self::Sample { counter, device, time, value } => put(
-                head(6, 0, counter),
-                &[device.map_or(u64::MAX, u64::from), time, value.to_bits()],
-                &[],
-            ),
-            Self::Device { device, facts } => put(head(7, 0, facts), &[device.into()], &[]),
-            Self::Notice(topic, text) => put(head(8, topic as u8, text), &[], &[]),
-            Self::End { correlation, time } => {
-                put(head(9, 0, NameSlot(0)), &[correlation, time], &[])
-            }
-        }
-    }
-
-    fn decode(head: u64, body: &'a [[u8; 8]]) -> Option<Self> {
-        fn fixed<const N: usize>(body: &[[u8; 8]]) -> Option<([u64; N], &[u8])> {
-            body.split_first_chunk()
-                .map(|(words, tail)| (words.map(u64::from_le_bytes), tail.as_flattened()))
-        }
-        let (small, name) = (usize::from((head >> 8) as u8), NameSlot((head >> 32) as u16));
-        Some(match head as u8 {
-            1 => fixed(body).and_then(|([length], text)| {
-                Some(Self::Name(name, text.get(..length as usize)?))
-            })?,
-            2 => fixed(body).map(|([tid], _)| Self::Thread { tid, name })?,
-            3 => {
-                let ([start, end, correlation, parent], values) = fixed(body)?;
-                Self::Region(
-                    Region {
-                        category: *CATEGORIES.get(small)?,
-                        name,
-                        start,
-                        end,
-                        correlation,
-                        parent,
-                    },
-                    values,
-                )
-            }
-            4 => {
-                let ([start, end, correlation, place, x, y, z, tid, stream], _) = fixed(body)?;
-                let ([device, queue], [grid, workgroup]) =
-                    (split(place), [0, 1].map(|half| [x, y, z].map(|axis| split(axis)[half])));
-                Self::Kernel(Kernel {
-                    name,
-                    start,
-                    end,
-                    correlation,
-                    device,
-                    queue,
-                    grid,
-                    workgroup,
-                    origin: Origin { tid, stream },
-                })
-            }
-            5 => {
-                let ([start, end, correlation, place, bytes, tid, stream], _) = fixed(body)?;
-                let [device, queue] = split(place);
-                Self::Copy(Copy {
-                    direction: *DIRECTIONS.get(small)?,
-                    start,
-                    end,
-                    correlation,
-                    device,
-                    queue,
-                    bytes,
-                    origin: Origin { tid, stream },
-                })
-            }
-            6 => fixed(body).map(|([device, time, value], _)| Self::Sample {
-                counter: name,
-                device: device.try_into().ok(),
-                time,
-                value: f64::from_bits(value),
-            })?,
-            7 => fixed(body)
-                .map(|([device], _)| Self::Device { device: device as u32, facts: name })?,
-            8 => Self::Notice(*Topic::ALL.get(small)?, name),
-            9 => fixed(body).map(|([correlation, time], _)| Self::End { correlation, time })?,
-            _ => return None,
-        })
-    }
-}
-
-/// A chunk's records. An error is the offset of a damaged one, and is the last item.
-pub struct Records<'a> {
-    words: &'a [[u8; 8]],
-    at: usize,
-}
-
-impl<'a> Records<'a> {
-    /// The writer's number, and its records.
-    pub fn of(chunk: &'a [u8]) -> (u64, Self) {
-        let words = chunk.as_chunks().0;
-        (words.first().map_or(0, |&word| u64::from_le_bytes(word)), Self { words, at: 1 })
-    }
-}
-
-impl<'a> Iterator for Records<'a> {
-    type Item = Result<Record<'a>, usize>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let at = self.at;
-        let head = Some(u64::from_le_bytes(*self.words.get(at)?)).filter(|&head| head != 0)?;
-        let end = at + usize::from((head >> 16) as u16);
-        let record = self.words.get(at + 1..end).and_then(|body| Record::decode(head, body));
-        self.at = if record.is_some() { end } else { usize::MAX };
-        Some(record.ok_or(8 * at))
-    }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use crate::layout::length_in;
 use crate::mapping::Mapping;
 use crate::{CHUNK_BYTES, Category, Log, NameSlot, Record, Region, now};
 
 /// A writer remembers this many names, so its memory does not grow with a program's markers.
 const NAME_SLOTS: usize = 1024;
-const FIXED_SLOTS: usize = 512;
+const FIXED_SLOTS: usize = 2048;
 /// A longer name or list of values is cut.
 const LONGEST_TAIL: usize = CHUNK_BYTES / 2;
 
@@ -27,6 +28,11 @@ pub struct Open {
 impl Open {
     pub fn unrecorded(correlation: u64) -> Self {
         Self { correlation, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn is_recorded(&self) -> bool {
+        self.address != 0
     }
 }
 
@@ -119,10 +125,21 @@ impl Writer {
     /// The region may be another writer's.
     #[inline(always)]
     pub fn close(&mut self, region: Open, time: u64) {
+        self.close_with(region, time, None);
+    }
+
+    /// As [`Self::close`], and a result takes the place of the region's last value.
+    #[inline(always)]
+    pub fn close_with(&mut self, region: Open, time: u64, result: Option<u64>) {
         match self.words_from(region) {
-            Some(words) => words[Region::END_WORD].store(time, Relaxed),
-            None if region.address == 0 => {}
-            None => self.write(Record::End { correlation: region.correlation, time }),
+            Some(words) => {
+                if let Some(result) = result {
+                    words[length_in(words[0].load(Relaxed)) - 1].store(result, Relaxed);
+                }
+                words[Region::END_WORD].store(time, Release);
+            }
+            None if !region.is_recorded() => {}
+            None => self.write(Record::End { correlation: region.correlation, time, result }),
         }
     }
 

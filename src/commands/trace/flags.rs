@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use gfxprof_collect::trace::{Domain, Priority};
+use gfxprof_collect::trace::{Domain, Priority, domains};
 
 /// Declares flags that take an optional truth value, as rocprofv3's do.
 macro_rules! switches {
@@ -39,22 +39,22 @@ switches! {
         marker_trace,
         /// OpenMP regions, target regions included
         ompt_trace,
-        /// HSA calls, through rocprofv3
+        /// HSA calls
         hsa_trace,
-        /// RCCL calls, through rocprofv3
+        /// RCCL calls
         rccl_trace,
-        /// rocDecode calls, through rocprofv3
+        /// rocDecode calls
         rocdecode_trace,
-        /// rocJPEG calls, through rocprofv3
+        /// rocJPEG calls
         rocjpeg_trace,
-        /// Allocations, through rocprofv3
+        /// Allocations
         memory_allocation_trace,
-        /// Scratch memory, through rocprofv3
+        /// Scratch memory
         scratch_memory_trace,
         /// The HIP calls that the program makes
         #[arg(hide_short_help = true)]
         hip_runtime_trace,
-        /// The HIP calls that the compiler generates, through rocprofv3
+        /// The HIP calls that the compiler generates
         #[arg(hide_short_help = true)]
         hip_compiler_trace,
         /// HSA's core calls
@@ -105,17 +105,17 @@ impl DomainFlags {
     /// Each flag and what it stands for. A later one has the last word.
     fn meanings(&self) -> Vec<(Option<bool>, Priority, Vec<Domain>)> {
         use {Domain::*, Priority::*};
-        let runtimes = [&Domain::DEFAULT[..], &Domain::RUNTIMES].concat();
-        let system = [&runtimes[..], &Domain::HSA, &[HipCompiler]].concat();
+        let runtimes = [&domains::DEFAULT[..], &domains::RUNTIMES].concat();
+        let system = [&runtimes[..], &domains::HSA, &[HipCompiler]].concat();
         let named = [
-            (self.hip_runtime_trace, HipRuntime),
+            (self.hip_runtime_trace, Hip),
             (self.hip_compiler_trace, HipCompiler),
             (self.kernel_trace, Kernel),
-            (self.memory_copy_trace, MemoryCopy),
+            (self.memory_copy_trace, Copy),
             (self.marker_trace, Marker),
             (self.ompt_trace, Ompt),
-            (self.memory_allocation_trace, MemoryAllocation),
-            (self.scratch_memory_trace, ScratchMemory),
+            (self.memory_allocation_trace, Allocation),
+            (self.scratch_memory_trace, Scratch),
             (self.hsa_core_trace, HsaCore),
             (self.hsa_amd_trace, HsaAmd),
             (self.hsa_image_trace, HsaImage),
@@ -127,9 +127,9 @@ impl DomainFlags {
         let sets = [
             (self.runtime_trace.filter(|&on| on), Implied, runtimes),
             (self.sys_trace.filter(|&on| on), Implied, system),
-            (self.hip_trace, Named, vec![HipRuntime]),
+            (self.hip_trace, Named, vec![Hip]),
             (self.hip_trace, Incidental, vec![HipCompiler]),
-            (self.hsa_trace, Named, Domain::HSA.into()),
+            (self.hsa_trace, Named, domains::HSA.into()),
         ];
         sets.into_iter().chain(named.map(|(flag, domain)| (flag, Named, vec![domain]))).collect()
     }
@@ -140,7 +140,7 @@ impl DomainFlags {
 
     pub fn priorities(&self) -> BTreeMap<Domain, Priority> {
         let default =
-            (self.is_default().then_some(true), Priority::Implied, Domain::DEFAULT.into());
+            (self.is_default().then_some(true), Priority::Implied, domains::DEFAULT.into());
         let mut priorities = BTreeMap::new();
         for (flag, priority, domains) in [default].into_iter().chain(self.meanings()) {
             for domain in domains {

@@ -13,12 +13,11 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_collect::ranks::{Rank, job_id};
 use gfxprof_collect::trace::{
-    Collector, Destination, Domain, FREQUENCIES, Priority, Process, Recorded, Request, Tracer,
-    processes,
+    Destination, Domain, FREQUENCIES, Priority, Process, Recorded, Request, Tracer, processes,
 };
 use gfxprof_collect::{CommandDetail, child};
 use gfxprof_export::{Format, Options, convert, file_endings};
@@ -28,6 +27,7 @@ use gfxprof_summary::Summary;
 use gfxprof_summary::present::{self, SummaryReport};
 
 use super::convert::{AgentIndexName, FormatName};
+use crate::args::CollectorName;
 use crate::{console, signals};
 use flags::{DomainFlags, ReportFlags, SamplingFlags};
 
@@ -52,7 +52,7 @@ pub struct RecordArgs {
     #[command(flatten)]
     domains: DomainFlags,
 
-    /// Who records HIP calls, kernels and copies [default: the agent, where it knows the version of HIP]
+    /// Who records calls and the GPU's work [default: the agent, where it knows the program's ROCm]
     #[arg(long, value_name = "WHO", ignore_case = true)]
     collector: Option<CollectorName>,
 
@@ -100,12 +100,6 @@ pub struct RecordArgs {
     quiet: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum CollectorName {
-    Agent,
-    Rocprofv3,
-}
-
 fn frequency(text: &str) -> Result<f64, String> {
     let (least, most) = FREQUENCIES.into_inner();
     let hertz = text.parse().ok().filter(|hertz| FREQUENCIES.contains(hertz));
@@ -125,17 +119,17 @@ impl RecordArgs {
         // Said first, since nothing can be said once gfxprof is killed.
         self.tell(&format!("Recording in {}", tracer.folder().display()));
 
-        let recorded = tracer.run()?;
+        let mut recorded = tracer.run()?;
         console::notices(&recorded.notices);
         if !self.keep_command
-            && let Err(error) = recorded.remove_arguments()
+            && let Err(error) = recorded.folder.remove_arguments()
         {
             console::error(&error);
         }
         let wants_summary =
             self.domains.is_default() && !self.quiet && rank.is_none_or(|rank| rank.index == 0);
         let wants_summary = self.reports.summary.unwrap_or(wants_summary);
-        let folder = recorded.folder.display();
+        let folder = recorded.folder.path().display();
         let recovery_hint = format!(
             "The raw recording stays in {folder}. Read it with `gfxprof convert -i {folder} -f rocpd`."
         );
@@ -143,12 +137,12 @@ impl RecordArgs {
             self.write(&recorded, &destination, &formats, wants_summary)
         });
         let is_complete = written.inspect_err(console::error).unwrap_or(false);
-        if is_complete {
-            recorded.discard();
-        }
-        if recorded.folder.exists() {
+        if !is_complete && recorded.folder.path().exists() {
             console::say(&recovery_hint);
         }
+        recorded.folder.keep(!is_complete);
+        // A signal may end us next, and then nothing is dropped.
+        drop(recorded.folder);
         Ok(if !is_complete && recorded.status.success() {
             ExitCode::FAILURE
         } else {
@@ -160,20 +154,17 @@ impl RecordArgs {
         let mut domains = self.domains.priorities();
         if self.reports.kernel_rename == Some(true) {
             // A kernel finds its marker through the call that launched it.
-            for domain in [Domain::HipRuntime, Domain::Marker] {
+            for domain in [Domain::Hip, Domain::Marker] {
                 domains.entry(domain).or_insert(Priority::Implied);
             }
         }
-        let collector = self.collector.map(|name| match name {
-            CollectorName::Agent => Collector::Agent,
-            CollectorName::Rocprofv3 => Collector::Rocprofv3,
-        });
         let SamplingFlags { host, device, .. } = self.sampling;
         Request {
             command: &self.command,
             command_detail: CommandDetail::new(self.keep_command),
             domains,
-            collector,
+            collector: self.collector.map(Into::into),
+            is_quiet: self.quiet,
             rank,
             stacks: self.hertz(),
             host: host == Some(true),
@@ -202,10 +193,20 @@ impl RecordArgs {
         formats: &[Format],
         wants_summary: bool,
     ) -> Result<bool> {
-        let (processes, mut notices) = processes(&recorded.folder, recorded.pid)?;
+        let (processes, mut notices) = processes(recorded.folder.path(), recorded.pid)?;
         let was_removed =
             recorded.notices.iter().any(|notice| notice.code == NoticeCode::RecordingRemoved);
-        if processes.is_empty() && !was_removed {
+        let is_explained = |notice: &Notice| {
+            use NoticeCode::*;
+            matches!(notice.code, HipNotTraced | RecordingRemoved | Rocprofv3Silent | UnknownSdk)
+        };
+        let has_cause = notices.iter().chain(&recorded.notices).any(is_explained);
+        if processes.is_empty() && has_cause {
+            notices.push(Notice::new(
+                NoticeCode::NothingRecorded,
+                "Nothing was recorded, so no file was written.",
+            ));
+        } else if processes.is_empty() {
             let message = "Nothing was recorded, so no file was written: the program used nothing that was traced.";
             let hint = if self.hertz().is_none() {
                 " --sample records where its CPU time goes."
@@ -235,7 +236,10 @@ impl RecordArgs {
             console::notices(&own);
             notices.extend(own);
         }
-        if notices.iter().any(|notice| notice.code == NoticeCode::HipNotTraced) {
+        if notices
+            .iter()
+            .any(|notice| matches!(notice.code, NoticeCode::HipNotTraced | NoticeCode::UnknownSdk))
+        {
             console::say("To record that runtime, run again with `--collector rocprofv3`.");
         }
         if wants_summary && !processes.is_empty() {

@@ -30,7 +30,7 @@ fn claim(launch: &mut Launch, name: &[u8]) -> Geometry {
     let geometry = match &mut launch.work {
         Work::Kernel(geometry) => Some(*geometry),
         Work::Graph(graph, reported) => graph.geometry(*reported, name).inspect(|_| *reported += 1),
-        Work::Copy(..) | Work::Unknown => None,
+        Work::Copy(..) | Work::Unknown | Work::Paused => None,
     };
     launch.awaited = launch.awaited.saturating_sub(geometry.is_some().into());
     geometry.unwrap_or_default()
@@ -47,7 +47,9 @@ pub fn kernel(
             let (Geometry { grid, workgroup }, origin) = (claim(launch, symbol), launch.origin);
             let kernel =
                 Kernel { name, start, end, correlation, device, queue, grid, workgroup, origin };
-            writer.write(Record::Kernel(kernel));
+            if !matches!(launch.work, Work::Paused) {
+                writer.write(Record::Kernel(kernel));
+            }
         });
     });
 }
@@ -74,6 +76,7 @@ fn copy(
             |writer, &mut Launch { origin, ref work, .. }| {
                 let stated = match *work {
                     Work::Copy(direction, bytes) => Some((direction, bytes)),
+                    Work::Paused => return,
                     _ => None,
                 };
                 // When HIP relabels a copy of pinned memory as a read or a write, it takes the size from the wrong field.

@@ -74,6 +74,7 @@ fn geometry(size: Size, words: &[u64; MOST_WORDS]) -> Geometry {
 #[inline(always)]
 fn submit(thread: &mut Thread, call: &Call, correlation: u64, words: &[u64; MOST_WORDS]) {
     let (work, kernels) = match call.role {
+        _ if recorder::is_paused() => (Work::Paused, 0),
         Role::Kernel(size) => (Work::Kernel(geometry(size, words)), 1),
         Role::Graph => graphs::get(words[0]).map_or((Work::Unknown, 0), |graph| {
             let kernels = graph.kernel_count();

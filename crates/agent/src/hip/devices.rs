@@ -4,8 +4,6 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use gfxprof_record::Record;
-
 use crate::loader::{self, Library};
 use crate::recorder::Thread;
 use crate::system::text_of;
@@ -76,11 +74,6 @@ impl Hsa {
 #[inline]
 pub fn describe(thread: &mut Thread) {
     static GPUS: OnceLock<Vec<(u32, String)>> = OnceLock::new();
-    if !std::mem::replace(&mut thread.has_described_gpus, true) {
-        let find = || loader::find(|library| Hsa::of(library)?.gpus()).unwrap_or_default();
-        for (device, facts) in GPUS.get_or_init(find) {
-            let facts = thread.writer.name(facts.as_bytes());
-            thread.writer.write(Record::Device { device: *device, facts });
-        }
-    }
+    let find = || loader::find(|library| Hsa::of(library)?.gpus()).unwrap_or_default();
+    thread.describe_devices(|| GPUS.get_or_init(find));
 }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use gfxprof_record::{Direction, Log, Origin, Writer};
+use gfxprof_record::{Awaited, Direction, Log, Origin, Writer};
 
 use super::geometry::Geometry;
 use super::graphs::Graph;
@@ -22,6 +21,8 @@ pub enum Work {
     Graph(Arc<Graph>, usize),
     /// And its bytes.
     Copy(Direction, u64),
+    /// It was submitted during a pause.
+    Paused,
 }
 
 #[derive(Default)]
@@ -38,17 +39,15 @@ struct Launches {
     /// By correlation id, wrapped around.
     recent: Vec<Launch>,
     overdue: BTreeMap<u64, Launch>,
-    awaited: u64,
 }
 
 static LAUNCHES: Mutex<Launches> =
-    Mutex::new(Launches { recent: Vec::new(), overdue: BTreeMap::new(), awaited: 0 });
+    Mutex::new(Launches { recent: Vec::new(), overdue: BTreeMap::new() });
 
 #[inline(always)]
 pub fn add(log: &Log, launch: Launch) {
     let launches = &mut *lock(&LAUNCHES);
-    launches.awaited += u64::from(launch.awaited);
-    log.set_awaited(launches.awaited);
+    log.submitted(Awaited { kernels: launch.awaited, copies: 0 });
     let index = launch.correlation as usize % RECENT;
     if index >= launches.recent.len() {
         launches.recent.resize_with(index + 1, Launch::default);
@@ -75,30 +74,15 @@ pub fn visit(writer: &mut Writer, correlation: u64, record: impl FnOnce(&mut Wri
     let launch = recent.or_else(|| launches.overdue.get_mut(&correlation)).unwrap_or(&mut unknown);
     let before = launch.awaited;
     record(writer, launch);
-    launches.awaited -= u64::from(before - launch.awaited);
-    writer.log().set_awaited(launches.awaited);
+    writer.log().reported(Awaited { kernels: before - launch.awaited, copies: 0 });
     if is_overdue && launch.awaited == 0 {
         launches.overdue.remove(&correlation);
-    }
-}
-
-/// Since 6.3, HIP may report a kernel from another thread just after the program has waited for it.
-pub fn wait_for_reports() {
-    const PATIENCE_MS: u32 = 200;
-    let (mut fewest, mut waited) = (u64::MAX, 0);
-    while waited < PATIENCE_MS {
-        match LAUNCHES.try_lock().map(|launches| launches.awaited) {
-            Ok(0) => return,
-            Ok(awaited) if awaited < fewest => (fewest, waited) = (awaited, 0),
-            _ => waited += 1,
-        }
-        std::thread::sleep(Duration::from_millis(1));
     }
 }
 
 /// A forked child awaits none of its parent's kernels. If another thread held the lock, HIP is of no use to it anyway.
 pub extern "C" fn forget_all() {
     if let Ok(mut launches) = LAUNCHES.try_lock() {
-        *launches = Launches { recent: Vec::new(), overdue: BTreeMap::new(), awaited: 0 };
+        *launches = Launches { recent: Vec::new(), overdue: BTreeMap::new() };
     }
 }

@@ -1,4 +1,4 @@
-//! HIP calls, kernels and copies, through the runtime's tracer hook.
+//! HIP calls, kernels and copies, through the tracer hook of a runtime that has no rocprofiler-sdk.
 
 mod activity;
 mod calls;
@@ -19,11 +19,12 @@ use gfxprof_record::{Topic, hip_is_known, hip_version};
 
 pub use self::launches::forget_all as forget_launches;
 use crate::loader::{self, Library};
-use crate::recorder::notice;
+use crate::recorder::{HOOK_IS_TAKEN, notice};
+use crate::sdk;
 use crate::settings::{Domain, wants, wants_gpu_work};
 
-/// Tools that trace HIP themselves.
-const OTHER_TOOLS: [&str; 3] = ["libroctracer64", "librocprofiler64", "librocprofiler-sdk."];
+/// Tools that want the hook too.
+const OTHER_TOOLS: [&str; 2] = ["libroctracer64", "librocprofiler64"];
 
 /// Where the first HIP runtime was loaded.
 static RUNTIME_BASE: AtomicUsize = AtomicUsize::new(0);
@@ -59,8 +60,7 @@ pub fn look_for_runtime() {
             notice(
                 Topic::OtherTracer,
                 &format!(
-                    "Another profiler, {}, is loaded in the program. If it traces HIP too, records may be missing or slowed.",
-                    tool.trim_end_matches('.')
+                    "Another profiler, {tool}, is loaded in the program. If it traces HIP too, records may be missing or slowed."
                 ),
             );
         }
@@ -68,15 +68,42 @@ pub fn look_for_runtime() {
 }
 
 fn attach(library: &Library) {
-    match hip_version(Path::new(OsStr::from_bytes(library.path()))) {
-        None => decline(library, "it is no release whose tracer hook is tested"),
+    // Reading the version may take a scan of the library, so the common case goes first.
+    if sdk::is_in_reach(library, false) {
+        return;
+    }
+    if wants(Domain::Counters) {
+        if !sdk::is_in_reach(library, true) {
+            let path = String::from_utf8_lossy(library.path());
+            notice(
+                Topic::NotCounted,
+                &format!("Counters need rocprofiler-sdk, which {path} does not reach."),
+            );
+        }
+        return;
+    }
+    let refusal = match hip_version(Path::new(OsStr::from_bytes(library.path()))) {
+        _ if sdk::is_connected() => {
+            "it reaches no rocprofiler-sdk, and another library's is in use".into()
+        }
+        None => {
+            "it reaches no rocprofiler-sdk, and is no release whose tracer hook is tested".into()
+        }
         Some(version @ [major, minor, build]) if !hip_is_known(version) => {
-            decline(library, &format!("the tracer hook of HIP {major}.{minor}.{build} is untested"))
+            format!(
+                "it reaches no rocprofiler-sdk, and the tracer hook of HIP {major}.{minor}.{build} is untested"
+            )
         }
         Some(_) => match runtime::load(library) {
-            Some(runtime) => hook::take(runtime),
-            None => decline(library, "it lacks a function that tracing needs"),
+            Some(runtime) => {
+                HOOK_IS_TAKEN.store(true, Relaxed);
+                return hook::take(runtime);
+            }
+            None => "it lacks a function that tracing needs".into(),
         },
+    };
+    if !sdk::is_in_reach(library, true) {
+        decline(library, &refusal);
     }
 }
 
@@ -89,7 +116,6 @@ fn decline(library: &Library, cause: &str) {
 }
 
 pub fn process_ends() {
-    launches::wait_for_reports();
     // HIP keeps one hook and cannot be asked for it, so this looks for ours among its variables.
     let is_taken = |library: &Library| {
         (library.base() == RUNTIME_BASE.load(Relaxed)).then(|| !library.holds(hook::address()))

@@ -3,9 +3,6 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
-use std::sync::Once;
-
-use gfxprof_record::Topic;
 
 use super::library::{LIBRARIES, Library, Message};
 use super::ranges;
@@ -114,12 +111,21 @@ entries! {
     }
     roctxProfilerPause = fn pause(thread: u64) -> c_int {
         |library, records| {
-            static TOLD: Once = Once::new();
             if records {
-                let text = "roctxProfilerPause does not pause gfxprof's agent.";
-                TOLD.call_once(|| recorder::notice(Topic::Markers, text));
+                ranges::mark(b"roctxProfilerPause");
             }
+            // As in rocprofv3, naming one thread pauses them all.
+            recorder::set_paused(true);
             (library.pause)(thread)
+        }
+    }
+    roctxProfilerResume = fn resume(thread: u64) -> c_int {
+        |library, records| {
+            recorder::set_paused(false);
+            if records {
+                ranges::mark(b"roctxProfilerResume");
+            }
+            (library.resume)(thread)
         }
     }
 }

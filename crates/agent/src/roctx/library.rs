@@ -20,6 +20,7 @@ pub struct Library {
     pub stop: extern "C" fn(u64),
     pub name_thread: extern "C" fn(Message) -> c_int,
     pub pause: extern "C" fn(u64) -> c_int,
+    pub resume: extern "C" fn(u64) -> c_int,
 }
 
 /// The first is the one that the program is linked to. The others are those that it opened.
@@ -41,6 +42,7 @@ impl Library {
             stop: find(handle, c"roctxRangeStop", ignore as _),
             name_thread: find(handle, c"roctxNameOsThread", succeed as _),
             pause: find(handle, c"roctxProfilerPause", succeed as _),
+            resume: find(handle, c"roctxProfilerResume", succeed as _),
         }
     }
 

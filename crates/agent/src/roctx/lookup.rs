@@ -10,8 +10,7 @@ use gfxprof_record::Topic;
 
 use super::entries;
 use super::library::{LIBRARIES, Library};
-use crate::settings::{Domain, wants};
-use crate::{recorder, symbols, system};
+use crate::{recorder, settings, symbols, system};
 
 type Dlsym = unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
 
@@ -52,7 +51,7 @@ fn original() -> Dlsym {
 unsafe extern "C" fn find_roctx(handle: *mut c_void, name: *const c_char) -> *mut c_void {
     // SAFETY: these are the arguments that the program gave `dlsym`.
     let (address, name) = unsafe { (original()(handle, name), CStr::from_ptr(name)) };
-    if address.is_null() || symbols::is_finding() || !wants(Domain::Marker) {
+    if address.is_null() || symbols::is_finding() || settings::get().is_none() {
         return address;
     }
     system::keeping_errno(|| replacement(address, name)).unwrap_or(address)

@@ -39,10 +39,15 @@ struct Results {
 }
 
 /// Measures HIP's device `device` and writes `roofline_csv`, whole or not at all.
-pub fn measure(device: u32, roofline_csv: &Path, progress: &Progress) -> Result<(), Error> {
+pub fn measure(
+    device: u32,
+    rocm: Option<&Path>,
+    roofline_csv: &Path,
+    progress: &Progress,
+) -> Result<(), Error> {
     let mut results = Results::default();
     while results.ceilings.is_empty() || results.outcomes.len() < results.ceilings.len() {
-        results.run_worker(device, progress)?;
+        results.run_worker(device, rocm, progress)?;
     }
     if let Some(Err(reason)) = results.outcomes.last()
         && results.outcomes.iter().all(Result::is_err)
@@ -66,11 +71,17 @@ pub fn measure(device: u32, roofline_csv: &Path, progress: &Progress) -> Result<
 
 impl Results {
     /// Adds at least one outcome, or fails.
-    fn run_worker(&mut self, device: u32, progress: &Progress) -> Result<(), Error> {
+    fn run_worker(
+        &mut self,
+        device: u32,
+        rocm: Option<&Path>,
+        progress: &Progress,
+    ) -> Result<(), Error> {
         let skip = self.outcomes.len();
         let (output, writer) = io::pipe().map_err(Error::Process)?;
         let mut child = Command::new(std::env::current_exe().map_err(Error::Process)?)
             .args([SUBCOMMAND, "--device", &device.to_string(), "--worker", &skip.to_string()])
+            .args(rocm.iter().flat_map(|rocm| ["--rocm".as_ref(), rocm.as_os_str()]))
             .stdin(Stdio::null())
             .stdout(writer.try_clone().map_err(Error::Process)?)
             .stderr(writer)

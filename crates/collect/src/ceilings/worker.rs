@@ -3,6 +3,7 @@
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::benchmarks::{Benchmark, GROUPS_PER_CU, THREADS, benchmarks};
 use super::error::Error;
 use super::ffi::{Compiler, Gpu};
 use super::sampling::{Layout, Rate, sample};
-use crate::probe::Rocm;
+use crate::probe::{HIPRTC, Rocm, find_library};
 
 #[derive(Deserialize, Serialize)]
 pub enum Message {
@@ -34,12 +35,16 @@ fn send(message: &Message) -> Result<(), Error> {
 }
 
 /// Runs the device's benchmarks but the first `skip`.
-pub fn work(device: u32, skip: usize) -> Result<(), Error> {
-    run_all(device, skip).or_else(|error| send(&Message::Refused(error.to_string())))
+pub fn work(device: u32, rocm: Option<&Path>, skip: usize) -> Result<(), Error> {
+    run_all(device, rocm, skip).or_else(|error| send(&Message::Refused(error.to_string())))
 }
 
-fn run_all(device: u32, skip: usize) -> Result<(), Error> {
-    let rocm = Rocm::find().map_or("/opt/rocm".into(), |rocm| rocm.path);
+fn run_all(device: u32, rocm: Option<&Path>, skip: usize) -> Result<(), Error> {
+    // A program may bring HIP without the compiler.
+    let rocm = rocm
+        .filter(|rocm| find_library(HIPRTC, Some(rocm)).is_some_and(|file| file.starts_with(rocm)));
+    let rocm =
+        rocm.map(Path::to_owned).or_else(|| Some(Rocm::find()?.path)).unwrap_or("/opt/rocm".into());
     let gpu = Gpu::open(&rocm, device)?;
     let compiler = Compiler::load(&rocm)?;
     let arch = gpu.arch()?;

@@ -47,17 +47,30 @@ impl Executable {
         self.head.starts_with(ELF_MAGIC)
     }
 
+    /// The program that its `#!` line names, looking past `env`.
+    pub fn interpreter(&self) -> Option<PathBuf> {
+        let mut words = self.interpreter_words()?.filter(|word| !word.as_bytes().starts_with(b"-"));
+        let first = Path::new(words.next()?);
+        if first.ends_with("env") { locate(words.next()?).ok() } else { Some(first.into()) }
+    }
+
+    fn first_line(&self) -> &[u8] {
+        self.head.split(|&byte| byte == b'\n').next().unwrap_or_default()
+    }
+
+    fn interpreter_words(&self) -> Option<impl Iterator<Item = &OsStr>> {
+        let words = self.first_line().strip_prefix(b"#!")?.split(|byte| b" \t\0".contains(byte));
+        Some(words.filter(|word| !word.is_empty()).map(OsStr::from_bytes))
+    }
+
     fn examine(path: PathBuf) -> io::Result<Self> {
         let file = Self { head: head_of(&path), path };
-        let line = file.head.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        if let Some(line) = line.strip_prefix(b"#!") {
-            let mut words = line.split(|byte| b" \t\0".contains(byte));
-            let interpreter = words.find(|word| !word.is_empty()).map(OsStr::from_bytes);
-            if let Some(name) = interpreter.filter(|name| !Path::new(name).exists()) {
+        if let Some(mut words) = file.interpreter_words() {
+            if let Some(name) = words.next().filter(|name| !Path::new(name).exists()) {
                 let cause = format!("its interpreter {name:?} is missing");
                 return Err(io::Error::new(ErrorKind::NotFound, cause));
             }
-        } else if (file.is_elf() || line.contains(&0)) && !is_native(&file.head) {
+        } else if (file.is_elf() || file.first_line().contains(&0)) && !is_native(&file.head) {
             return Err(io::Error::other("it is neither a program for this machine nor a script"));
         }
         Ok(file)

@@ -3,19 +3,27 @@
 mod devices;
 mod finding;
 mod report;
+mod routes;
 mod software;
 mod system;
 
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::probe::Program;
 use finding::{Ability, Finding};
 use system::System;
 
 /// In the order of the report.
 const CHECKS: &[fn(&System) -> Finding] = &[
     software::rocm,
+    software::sdk,
     software::rocprofv3,
     software::hip_runtime,
     software::hiprtc,
     software::tracing,
+    software::counters,
     devices::driver,
     devices::compute_device,
     devices::render_nodes,
@@ -30,9 +38,11 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub fn of_this_machine() -> Self {
-        let system = System::read();
-        Self { findings: CHECKS.iter().map(|check| check(&system)).collect(), system }
+    /// Of this machine, with the ROCm that `command` would use. It may be empty, and is not run.
+    pub fn of(command: &[OsString]) -> Result<Self> {
+        let program = (!command.is_empty()).then(|| Program::find(command)).transpose()?;
+        let system = System::read(program.as_ref());
+        Ok(Self { findings: CHECKS.iter().map(|check| check(&system)).collect(), system })
     }
 
     /// The checks that stand in its way.

@@ -11,7 +11,8 @@ use serde_json::json;
 use super::Diagnosis;
 use super::devices::has_metrics;
 use super::finding::{Ability, Finding};
-use crate::probe::Gpu;
+use super::routes::Routes;
+use crate::probe::{Gpu, Source};
 
 #[derive(Clone)]
 struct GpuRow {
@@ -114,13 +115,21 @@ impl Report for Diagnosis {
     fn json(&self) -> impl Serialize {
         let abilities = Ability::ALL.into_iter().map(|(ability, _)| ability);
         let can: Vec<_> = abilities.filter(|&ability| self.obstacles(ability).is_empty()).collect();
-        let rocm = self.system.rocm.as_ref().map(|rocm| {
+        let rocm = self.system.stack.rocm.as_ref().map(|rocm| {
             let version = rocm.version.map(|version| version.to_string());
             json!({ "path": rocm.path.to_string_lossy(), "version": version })
         });
         let gpus = gpu_columns().json(Vec::from_iter(self.gpus()));
         let checks = check_columns().json(&self.findings);
-        json!({ "can": can, "rocm": rocm, "gpus": gpus, "checks": checks })
+        let sdk = match &self.system.source {
+            Source::Sdk(sdk, _) | Source::UnknownSdk(sdk) => {
+                json!({ "path": sdk.path.to_string_lossy(), "version": sdk.version.map(|version| version.to_string()) })
+            }
+            _ => json!(null),
+        };
+        let Routes { tracing, counters } = &self.system.routes;
+        let routes = json!({ "tracing": tracing.name(), "counters": counters.name() });
+        json!({ "can": can, "rocm": rocm, "sdk": sdk, "routes": routes, "gpus": gpus, "checks": checks })
     }
 
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {

@@ -4,29 +4,31 @@ use std::env;
 use std::path::PathBuf;
 
 use super::finding::{Ability, Check, Finding};
+use super::routes::Route;
 use super::system::System;
-use crate::probe::{HIP_RUNTIME, HIPRTC, Rocm, Version, find_library};
-use crate::rocprofv3::{Generation, Rocprofv3};
-use crate::trace::{Collector, installed_hip};
+use crate::probe::{HIP_RUNTIME, HIPRTC, Rocm, Source, Version, find_library};
+use crate::rocprofv3::Rocprofv3;
 
 const OLDEST_ROCM: Version = Version::new(6, 2, 0);
 const GET_ROCM: &str = "Install ROCm 6.2 or later or load its module, or set ROCM_PATH to it.";
+const GET_SDK: &str = "Install the rocprofiler-sdk of ROCm 6.2 or later, or name the program after `--` if it brings its own.";
 
 /// Prevents nothing by itself: its parts have their own checks, and may come from elsewhere.
 pub fn rocm(system: &System) -> Finding {
     let check = Check("ROCm", &[]);
     let named = env::var_os("ROCM_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
-    if let Some(named) = named.filter(|path| !path.is_dir()) {
+    if let Some(named) = named.filter(|path| !path.is_dir() && !system.stack.is_own) {
         let message = format!("ROCM_PATH names {}, which is not a folder", named.display());
         return check.warning(message, "Correct ROCM_PATH, or unset it.");
     }
-    let Some(Rocm { path, version }) = &system.rocm else {
+    let Some(Rocm { path, version }) = &system.stack.rocm else {
         return check.problem("not in ROCM_PATH, on PATH or in /opt/rocm", GET_ROCM);
     };
     let path = path.display();
     match version {
         Some(version) if *version >= OLDEST_ROCM => check.ok(format!("{version} in {path}")),
         Some(version) => check.problem(format!("{version} in {path} is too old"), GET_ROCM),
+        None if system.stack.is_own => check.ok(format!("in {path}")),
         None => check.warning(
             format!("{path} records no version"),
             "If ROCm is somewhere else, set ROCM_PATH to it.",
@@ -34,27 +36,32 @@ pub fn rocm(system: &System) -> Finding {
     }
 }
 
-pub fn rocprofv3(_: &System) -> Finding {
-    let check = Check("rocprofv3", &[Ability::Counters]);
+pub fn sdk(system: &System) -> Finding {
+    let check = Check("rocprofiler-sdk", &[]);
+    match &system.source {
+        Source::Sdk(sdk, _) => check.ok(sdk.to_string()),
+        Source::UnknownSdk(sdk) => check.warning(
+            format!("{sdk} is of a version that gfxprof does not know"),
+            "Use a newer gfxprof.",
+        ),
+        _ => check.problem("none that this HIP can reach", GET_SDK),
+    }
+}
+
+/// It prevents nothing by itself: the routes say whether it is needed.
+pub fn rocprofv3(system: &System) -> Finding {
+    let check = Check("rocprofv3", &[]);
+    let is_needed = !matches!(system.source, Source::Sdk(..));
     let remedy = "Install ROCm's rocprofiler-sdk package, or set ROCPROF to the program.";
-    let tool = match Rocprofv3::locate().and_then(|path| path.map(Rocprofv3::at).transpose()) {
-        Ok(Some(tool)) => tool,
-        Ok(None) => return check.problem("not in ROCM_PATH, on PATH or in /opt/rocm", remedy),
-        Err(error) => return check.problem(format!("{error:#}"), remedy),
-    };
-    let (release, lacks) = match tool.generation {
-        Generation::Rocm6_2 => ("6.2", Some("kernel filters of its own and L2 channel counters")),
-        Generation::Rocm6_3 => ("6.3", Some("L2 channel counters")),
-        Generation::Rocm6_4 => ("6.4", None),
-        Generation::Rocm7 => ("7", None),
-    };
-    let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
-    let version = version.map_or(release.into(), |version| version.to_string());
-    let found = format!("{} (ROCm {version})", tool.path.display());
-    match lacks {
-        None => check.ok(found),
-        Some(lacks) => check
-            .warning(format!("{found} lacks {lacks}"), "Use ROCm 6.4 or later for every metric."),
+    match Rocprofv3::locate(&system.stack) {
+        Ok(Some(path)) => {
+            let version = Rocm::around(&path).and_then(|rocm| rocm.version);
+            let version = version.map(|version| format!(" (ROCm {version})")).unwrap_or_default();
+            check.ok(format!("{}{version}", path.display()))
+        }
+        _ if !is_needed => check.skipped("none, and the agent needs none"),
+        Ok(None) => check.problem("not in ROCM_PATH, on PATH or in /opt/rocm", remedy),
+        Err(error) => check.problem(format!("{error:#}"), remedy),
     }
 }
 
@@ -68,7 +75,7 @@ pub fn hiprtc(system: &System) -> Finding {
 
 fn library(check: Check, name: &str, system: &System) -> Finding {
     let remedy = "Install ROCm's HIP runtime, 6.0 or later, or add its folder to LD_LIBRARY_PATH.";
-    let Some(file) = find_library(name, system.rocm.as_ref().map(|rocm| &*rocm.path)) else {
+    let Some(file) = find_library(name, system.stack.rocm.as_ref().map(|rocm| &*rocm.path)) else {
         return check.problem(format!("{name} is not in ROCm or on the loader's path"), remedy);
     };
     let file = file.display().to_string();
@@ -79,24 +86,23 @@ fn library(check: Check, name: &str, system: &System) -> Finding {
 }
 
 pub fn tracing(system: &System) -> Finding {
-    let check = Check("tracing", &[Ability::Tracing]);
-    let Some(version) = installed_hip(system.rocm.as_ref()) else {
-        return check.skipped("no HIP is installed; a program's own is judged when it is traced");
-    };
-    let hip = format!("HIP {}.{}", version.major, version.minor);
-    match (Collector::for_hip(version), Rocprofv3::is_installed()) {
-        (Collector::Agent, true) => {
-            check.ok(format!("{hip} by gfxprof's agent; HSA, RCCL and decoders by rocprofv3"))
+    route(Check("tracing", &[Ability::Tracing]), &system.routes.tracing, system)
+}
+
+pub fn counters(system: &System) -> Finding {
+    route(Check("counters", &[Ability::Counters]), &system.routes.counters, system)
+}
+
+fn route(check: Check, route: &Route, system: &System) -> Finding {
+    match (route, &system.source) {
+        (Route::Hook, Source::Hook(Version { major, minor, .. })) => {
+            check.ok(format!("HIP {major}.{minor} by gfxprof's agent, through its tracer hook; HSA, RCCL and decoders need rocprofv3"))
         }
-        (Collector::Agent, false) => check
-            .ok(format!("{hip} by gfxprof's agent; no HSA, RCCL or decoders without rocprofv3")),
-        (Collector::Rocprofv3, true) => {
-            check.ok(format!("{hip} by rocprofv3; markers and OpenMP by gfxprof's agent"))
-        }
-        (Collector::Rocprofv3, false) => check.problem(
-            format!("{hip} needs rocprofv3; markers and OpenMP work without it"),
-            "Install rocprofv3, which comes with ROCm 6.2 and later.",
-        ),
+        (Route::Sdk | Route::Hook, _) => check.ok("by gfxprof's agent, through rocprofiler-sdk"),
+        (Route::Rocprofv3(tool, reason), _) => check.ok(format!("by {}, since {reason}", tool.path.display())),
+        (Route::Blocked(reason), Source::UnknownSdk(_)) => check.problem(reason, "Use a newer gfxprof, or try `--collector agent`."),
+        (Route::Blocked(reason), _) => check.problem(reason, GET_SDK),
+        (Route::Unknown, _) => check.skipped("no HIP is installed; a program's own is judged when it is traced"),
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::probe::{Gpu, Rocm, Topology, Visibility};
+use super::routes::Routes;
+use crate::probe::{Gpu, Program, Source, Stack, Topology, Visibility};
 use crate::sysfs;
 
 pub struct System {
-    pub rocm: Option<Rocm>,
+    pub stack: Stack,
+    pub source: Source,
+    pub routes: Routes,
     pub sysfs: PathBuf,
     pub devices: PathBuf,
     pub topology: Topology,
@@ -15,10 +18,21 @@ pub struct System {
 }
 
 impl System {
-    pub fn read() -> Self {
+    pub fn read(program: Option<&Program>) -> Self {
         let (sysfs, devices) = (sysfs::root(), sysfs::devices());
         let (topology, visibility) = (Topology::read(&sysfs), Visibility::from_env());
         let visible = visibility.apply(topology.gpus.clone(), &devices);
-        Self { rocm: Rocm::find(), sysfs, devices, topology, visibility, visible }
+        let stack = Stack::of(program);
+        let source = stack.source(false);
+        Self {
+            routes: Routes::of(&stack, &source),
+            stack,
+            source,
+            sysfs,
+            devices,
+            topology,
+            visibility,
+            visible,
+        }
     }
 }

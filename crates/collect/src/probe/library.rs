@@ -8,7 +8,7 @@ pub const HIP_RUNTIME: &str = "libamdhip64.so";
 pub const HIPRTC: &str = "libhiprtc.so";
 
 /// Installations without development files have only the numbered names.
-const SUFFIXES: [&str; 3] = ["", ".7", ".6"];
+const SUFFIXES: [&str; 5] = ["", ".7", ".6", ".1", ".0"];
 
 /// The library's real file: in the ROCm at `rocm`, or else where the loader would look.
 pub fn find_library(name: &str, rocm: Option<&Path>) -> Option<PathBuf> {

@@ -3,18 +3,26 @@
 mod gpu;
 pub(crate) mod host;
 mod library;
+mod program;
+mod python;
 mod rocm;
+mod sdk;
+mod stack;
 mod sysinfo;
 #[cfg(test)]
 mod tests;
+mod version;
 mod visible;
 
 pub use gpu::{Gpu, Topology};
 pub(crate) use library::{HIP_RUNTIME, HIPRTC, find_library};
-pub use rocm::Version;
-pub(crate) use rocm::{Rocm, on_path};
+pub(crate) use program::Program;
+pub(crate) use rocm::{Rocm, find_program, on_path};
+pub use sdk::{SDK_SUBCOMMAND, stated_sdk_version};
+pub(crate) use stack::{Source, Stack};
 pub(crate) use sysinfo::replace_sysinfo_command;
 pub use sysinfo::write_sysinfo;
+pub use version::Version;
 pub(crate) use visible::Visibility;
 
 use crate::sysfs;

@@ -1,36 +1,13 @@
 //! Finds the ROCm installation and its version.
 
+use std::env;
+use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
+use super::python;
+use super::version::Version;
 use crate::sysfs::{entries, read};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
-    pub major: u32,
-    pub minor: u32,
-    pub patch: u32,
-}
-
-impl Version {
-    pub const fn new(major: u32, minor: u32, patch: u32) -> Self {
-        Self { major, minor, patch }
-    }
-
-    /// Reads the start of `6.4.1-83`, `7.0` or `7.10.0a20251120`.
-    pub fn parse(text: &str) -> Option<Self> {
-        let dotted = text.trim().split(|c: char| c != '.' && !c.is_ascii_digit()).next()?;
-        let mut numbers = dotted.split('.').map_while(|number| number.parse().ok());
-        Some(Self::new(numbers.next()?, numbers.next()?, numbers.next().unwrap_or(0)))
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}.{}.{}", self.major, self.minor, self.patch)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rocm {
@@ -40,8 +17,13 @@ pub struct Rocm {
 }
 
 impl Rocm {
-    /// `ROCM_PATH`, else the prefix of the `rocprofv3` on `PATH`, else `/opt/rocm`, else the prefix of `hipcc`.
+    /// That of the active Python environment, or else the [installed](Self::installed) one.
     pub fn find() -> Option<Self> {
+        python::rocm_package(None).and_then(|package| Self::at(&package)).or_else(Self::installed)
+    }
+
+    /// `ROCM_PATH`, else the prefix of the `rocprofv3` on `PATH`, else `/opt/rocm`, else the prefix of `hipcc`.
+    pub fn installed() -> Option<Self> {
         let of_tool = |name| Self::around(&on_path(name)?);
         let named = env::var_os("ROCM_PATH").and_then(|path| Self::at(Path::new(&path)));
         // A cluster's module puts its ROCm on PATH while another one sits in /opt/rocm.
@@ -49,9 +31,11 @@ impl Rocm {
         named.or_else(|| found.into_iter().flatten().min_by_key(|rocm| rocm.version.is_none()))
     }
 
-    /// The installation whose `bin` folder holds `tool`, once links are followed.
+    /// The installation whose `bin` or `lib` folder holds `tool`, once links are followed.
     pub fn around(tool: &Path) -> Option<Self> {
-        Self::at(tool.canonicalize().ok()?.parent()?.parent()?)
+        let tool = tool.canonicalize().ok()?;
+        let prefix = tool.parent()?.parent()?;
+        Self::at(python::rocm_package_of(prefix).as_deref().unwrap_or(prefix))
     }
 
     pub fn at(path: &Path) -> Option<Self> {
@@ -61,7 +45,17 @@ impl Rocm {
         };
         let files = entries(&path.join(".info"));
         let version = files.iter().filter(is_version).find_map(|file| Version::parse(&read(file)?));
+        let version = version.or_else(|| python::rocm_version(path));
         path.is_dir().then(|| Self { path: path.into(), version })
+    }
+}
+
+/// The file that running `name` would start.
+pub fn find_program(name: &OsStr) -> Option<PathBuf> {
+    if name.as_encoded_bytes().contains(&b'/') {
+        Some(PathBuf::from(name)).filter(|path| path.is_file())
+    } else {
+        on_path(name)
     }
 }
 

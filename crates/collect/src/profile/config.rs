@@ -19,7 +19,10 @@ pub(super) fn write_profiling_config(
         ("filter_blocks", json!(manifest.selectors)),
         // Its name for workloads with a row for each counter.
         ("format_rocprof_output", json!("rocpd")),
-        ("iteration_multiplexing", json!(null)),
+        (
+            "iteration_multiplexing",
+            json!(manifest.subject.one_run.then_some("kernel_launch_params")),
+        ),
         ("kernel", if_any(filters.kernels.clone())),
         ("kernel_iteration_range", if_any(filters.ranges())),
         ("mode", json!("profile")),
@@ -32,11 +35,14 @@ pub(super) fn write_profiling_config(
     })
 }
 
-pub(super) fn write_perfmon(folder: &Path, number: u32, counters: &[String]) -> io::Result<()> {
+pub(super) fn write_perfmon(folder: &Path, number: u32, passes: &[Vec<String>]) -> io::Result<()> {
     let perfmon = folder.join("perfmon");
     std::fs::create_dir_all(&perfmon)?;
     write_file(&perfmon.join(format!("pmc_perf_{number}.yaml")), Naming::Update, |out| {
-        writeln!(out, "jobs:\n- pmc:")?;
-        counters.iter().try_for_each(|name| writeln!(out, "  - {name}"))
+        writeln!(out, "jobs:")?;
+        passes.iter().try_for_each(|counters| {
+            writeln!(out, "- pmc:")?;
+            counters.iter().try_for_each(|name| writeln!(out, "  - {name}"))
+        })
     })
 }

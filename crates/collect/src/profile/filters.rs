@@ -1,6 +1,5 @@
 //! Which dispatches are counted.
 
-use std::process::Command;
 use std::str::FromStr;
 
 use gfxprof_model::{KernelName, nearest};
@@ -50,7 +49,7 @@ impl std::fmt::Display for Iterations {
     }
 }
 
-/// In the syntax that Rust and C++ share.
+/// In the syntax that our regular expressions share with those of C++.
 fn literal(text: &str) -> String {
     text.chars()
         .flat_map(|letter| {
@@ -66,32 +65,38 @@ impl Filters {
             return None;
         }
         let readings = self.kernels.iter().flat_map(|pattern| {
-            // C++ throws on the flags and named groups that Rust takes.
-            let is_portable =
-                !pattern.replace("(?:", "").contains("(?") && Regex::new(pattern).is_ok();
             let text = literal(pattern);
-            let expression = (is_portable && text != *pattern).then(|| pattern.clone());
+            let expression =
+                (text != *pattern && Regex::new(pattern).is_ok()).then(|| format!("(?:{pattern})"));
             [text].into_iter().chain(expression)
         });
         Regex::new(&readings.collect::<Vec<_>>().join("|")).ok()
     }
 
-    pub(super) fn keeps_iteration(&self, iteration: u64) -> bool {
-        self.iterations.is_empty()
-            || self.iterations.iter().any(|range| (range.0..=range.1).contains(&iteration))
+    pub(super) fn bounds(&self) -> Vec<(u64, u64)> {
+        self.iterations.iter().map(|range| (range.0, range.1)).collect()
     }
 
     pub(super) fn ranges(&self) -> Vec<String> {
         self.iterations.iter().map(ToString::to_string).collect()
     }
 
-    pub(super) fn pass_to(&self, rocprofv3: &mut Command) {
-        if let Some(regex) = self.kernel_regex() {
-            rocprofv3.args(["--kernel-include-regex", regex.as_str()]);
+    /// Its regular expressions and its demangler are not ours, so it is given only plain words. We filter its kernels again.
+    pub(super) fn rocprofv3_flags(&self) -> Vec<String> {
+        let is_word = |pattern: &String| {
+            pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
+        let mut flags = Vec::new();
+        if !self.kernels.is_empty() && self.kernels.iter().all(is_word) {
+            flags.extend(["--kernel-include-regex".into(), self.kernels.join("|")]);
         }
         if !self.iterations.is_empty() {
-            rocprofv3.arg("--kernel-iteration-range").arg(format!("[{}]", self.ranges().join(",")));
+            flags.extend([
+                "--kernel-iteration-range".into(),
+                format!("[{}]", self.ranges().join(",")),
+            ]);
         }
+        flags
     }
 
     /// Why a pass counted nothing, given each kernel that ran and its launches.
@@ -101,14 +106,12 @@ impl Filters {
             .iter()
             .filter(|(name, _)| regex.as_ref().is_none_or(|regex| regex.is_match(name)));
         match matching.map(|(_, count)| *count).max() {
-            None if launches.is_empty() && regex.is_none() => {
-                "rocprofv3 recorded no kernel: the program launched none, or its processes ended without running their exit handlers".into()
-            }
+            None if launches.is_empty() => "no kernel was recorded: the program launched none, or its ROCm has no rocprofiler-sdk; `gfxprof doctor -- COMMAND` says which".into(),
             None => format!("no kernel matches `{}`{}", self.kernels.join("` or `"), self.near_names(launches)),
             Some(most) if !self.iterations.is_empty() && self.iterations.iter().all(|range| range.0 > most) => {
                 format!("no launch is in --kernel-iteration-range {}: no chosen kernel ran more than {most} times", self.ranges().join(" "))
             }
-            Some(_) => "kernels ran, but rocprofv3 counted nothing for them; see its messages above, and `gfxprof doctor`".into(),
+            Some(_) => "kernels ran, but nothing was counted for them; see the messages above, and `gfxprof doctor`".into(),
         }
     }
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use gfxprof_metrics::{Fact, Machine};
-use tempfile::TempDir;
 
 use super::manifest;
 use crate::earlier::ANY_RANK;
@@ -15,8 +14,6 @@ use crate::placeholders::Placeholders;
 use crate::ranks::Rank;
 
 const LOCK: &str = ".gfxprof.lock";
-/// Hidden, so that `analyze` never reads half a pass.
-const SCRATCH: &str = ".gfxprof.pass.";
 pub(super) const ROOFLINE: &str = "roofline.csv";
 pub(super) const SYSINFO: &str = "sysinfo.csv";
 
@@ -115,9 +112,6 @@ impl Folder {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another `gfxprof profile` is writing to {}", path.display());
         }
-        for (_, leftover) in entries.iter().filter(|(name, _)| name.starts_with(SCRATCH)) {
-            let _ = fs::remove_dir_all(leftover);
-        }
         Ok(Self { path, _lock: lock })
     }
 
@@ -143,19 +137,6 @@ impl Folder {
             };
             removed.with_context(|| format!("cannot remove {}", path.display()))
         })
-    }
-
-    pub fn scratch(&self) -> Result<TempDir> {
-        TempDir::with_prefix_in(SCRATCH, &self.path)
-            .with_context(|| format!("cannot write to {}", self.path.display()))
-    }
-
-    /// Saves a pass's raw output from deletion, and returns its new path.
-    pub fn keep(&self, scratch: TempDir) -> PathBuf {
-        let scratch = scratch.keep();
-        let kept =
-            (1..).map(|number| self.path.join(format!("raw_{number}"))).find(|path| !path.exists());
-        kept.filter(|kept| fs::rename(&scratch, kept).is_ok()).unwrap_or(scratch)
     }
 
     /// The log is a courtesy: a failure to write it stops nothing.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Filters;
 use super::command::StoredCommand;
-use crate::rocprofv3::find_program;
+use crate::probe::find_program;
 
 pub(super) const FILE: &str = "passes.json";
 
@@ -28,6 +28,9 @@ pub(super) struct Subject {
     pub filters: Filters,
     pub arch: String,
     pub ranks: u32,
+    /// The passes took turns in one run, and share a file.
+    #[serde(default)]
+    pub one_run: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +68,10 @@ impl Subject {
             (self.filters != other.filters, "with other kernel or iteration filters".into()),
             (self.arch != other.arch, format!("from another GPU, {}", self.arch)),
             (self.ranks != other.ranks, format!("of a job with {} ranks", self.ranks)),
+            (
+                self.one_run != other.one_run,
+                format!("made {} --one-run", if self.one_run { "with" } else { "without" }),
+            ),
             (self.checksum != other.checksum, "of another build of the program".into()),
         ];
         let first = differences.into_iter().find_map(|(differs, how)| differs.then_some(how));
@@ -122,9 +129,14 @@ impl Manifest {
             .expect("some number is free")
     }
 
-    pub fn add(&mut self, pass: FinishedPass) {
-        self.passes.retain(|known| known.number != pass.number);
-        self.passes.push(pass);
+    /// The file of this number now holds these passes.
+    pub fn add(&mut self, number: u32, passes: &[Counters], dispatches: u64) {
+        self.passes.retain(|known| known.number != number);
+        self.passes.extend(passes.iter().map(|counters| FinishedPass {
+            number,
+            counters: counters.clone(),
+            dispatches,
+        }));
     }
 
     pub fn select(&mut self, selectors: &[String]) {

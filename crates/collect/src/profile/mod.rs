@@ -1,13 +1,17 @@
-//! Collects hardware counters into a workload, by running a program once a pass under rocprofv3.
+//! Collects hardware counters into a workload, by running a program once a pass, or once for all passes.
 
 mod command;
 mod config;
+mod coverage;
+mod definitions;
 mod filters;
 mod folder;
+mod kernel_names;
 mod manifest;
 mod passes;
 mod request;
 mod results;
+mod runs;
 mod schedule;
 
 use std::collections::BTreeSet;
@@ -15,7 +19,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_metrics::plan::{Counters, Pass};
+use gfxprof_metrics::plan::Counters;
 use gfxprof_metrics::{ARCHITECTURES, Catalogue, Fact, Machine, Row};
 
 use crate::profile::folder::SYSINFO;
@@ -23,15 +27,16 @@ use crate::profile::folder::SYSINFO;
 pub use filters::{Filters, Iterations};
 pub use folder::Destination;
 pub use request::Profile;
+pub(crate) use runs::{counting_rocprofv3, rocprofv3_reason};
 
 use crate::earlier;
-use crate::probe::{self};
+use crate::probe::{self, Stack};
 use crate::ranks::Rank;
-use crate::rocprofv3::Rocprofv3;
 use command::StoredCommand;
 use folder::{Folder, ROOFLINE};
 use manifest::{Manifest, Subject};
-use passes::{Passes, Program};
+use passes::{Passes, survey};
+use runs::Runner;
 
 /// The metrics to collect on some architecture.
 pub struct MetricChoice {
@@ -58,8 +63,8 @@ pub fn visible_machine(arch: Option<&str>, device: u32) -> Option<Machine> {
 impl Profile<'_> {
     /// Runs the passes that the workload lacks, and returns its folder.
     pub fn collect(&self, choose: impl Fn(&str) -> Result<MetricChoice>) -> Result<PathBuf> {
-        let program = Program::new(self)?;
-        let mut machine = match (visible_machine(self.arch, self.device), self.arch) {
+        let runner = Runner::new(self)?;
+        let machine = match (visible_machine(self.arch, self.device), self.arch) {
             (Some(machine), _) => machine,
             (None, Some(arch)) => {
                 Machine::from_fields(
@@ -68,22 +73,13 @@ impl Profile<'_> {
                 )?
                 .0
             }
-            (None, None) => program.survey()?,
+            (None, None) => survey(self, &runner)?,
         };
-        let MetricChoice { catalogue, mut rows, selectors, with_roofline } =
-            choose(machine.arch())?;
-        let definitions = program.tool.definitions(machine.arch());
-        let left_out = schedule::keep_collectable(&mut rows, &catalogue, &definitions);
-        if rows.is_empty()
-            && let Some(notice) = &left_out
-        {
-            bail!("there is nothing to collect. {}", notice.message);
-        }
+        let MetricChoice { catalogue, rows, selectors, with_roofline } = choose(machine.arch())?;
 
         let folder = Folder::claim(self.destination.path(&machine, self.rank, self.command)?)?;
-        let mut manifest = self.begin(&folder, &machine, &selectors, &program.tool)?;
+        let manifest = self.begin(&folder, &machine, &selectors, &runner.stack)?;
         self.set_aside_higher_ranks(&folder, &machine)?;
-        left_out.iter().for_each(|notice| self.notify(&folder, notice));
         let finished = self.finished_by_every_rank(&manifest, &machine)?;
         let pending = schedule::pending(&catalogue, &rows, &finished);
         if !finished.is_empty() {
@@ -97,32 +93,19 @@ impl Profile<'_> {
                 ),
             );
         }
-        let by_channel = |pass: &Pass| pass.counters.keys().any(|name| name.ends_with("[*]"));
-        if pending.iter().any(by_channel) && machine.number(Fact::L2Channels).is_none() {
-            let surveyed = program.survey()?;
-            ensure!(
-                surveyed.arch() == machine.arch(),
-                "the program ran on a {}, not on the {} of --arch",
-                surveyed.arch(),
-                machine.arch()
-            );
-            machine = surveyed;
-            manifest.confirm_gpu(&machine)?;
-            self.write_sysinfo(&folder, &machine, &program.tool)?;
-        }
-        Passes {
-            profile: self,
-            program: &program,
-            definitions: &definitions,
-            folder: &folder,
-            machine,
-            manifest,
-        }
-        .run_all(&pending, finished.len())?;
+        let mut passes =
+            Passes { profile: self, runner: &runner, folder: &folder, machine, manifest };
+        if self.one_run {
+            passes.run_together(&pending)
+        } else {
+            passes.run_in_turn(&pending, finished.len())
+        }?;
 
         if with_roofline && !folder.path.join(ROOFLINE).exists() {
             self.tell(&folder, "Measuring the roofline's ceilings");
-            if let Err(error) = (self.measure)(&folder.path.join(ROOFLINE)) {
+            let rocm =
+                runner.stack.rocm.as_ref().filter(|_| runner.stack.is_own).map(|rocm| &*rocm.path);
+            if let Err(error) = (self.measure)(&folder.path.join(ROOFLINE), rocm) {
                 let message = format!(
                     "The counters are saved, but measuring the roofline's ceilings failed: {error:#}. To try again, use --bench-only --overwrite."
                 );
@@ -146,7 +129,7 @@ impl Profile<'_> {
             "{} exists already; --overwrite replaces that file alone",
             file.display()
         );
-        (self.measure)(&file)?;
+        (self.measure)(&file, None)?;
         Ok(file)
     }
 
@@ -156,7 +139,7 @@ impl Profile<'_> {
         folder: &Folder,
         machine: &Machine,
         selectors: &[String],
-        tool: &Rocprofv3,
+        stack: &Stack,
     ) -> Result<Manifest> {
         let command = self.command_words();
         let subject = Subject {
@@ -165,6 +148,7 @@ impl Profile<'_> {
             filters: self.filters.clone(),
             arch: machine.arch().to_owned(),
             ranks: self.rank.map_or(1, |rank| rank.size),
+            one_run: self.one_run,
         };
         if self.overwrite {
             folder.empty()?;
@@ -197,13 +181,14 @@ impl Profile<'_> {
                     }
                     // An idle rank's passes have a header and nothing else.
                     Some(manifest) => manifest.passes.iter().try_for_each(|pass| {
-                        std::fs::remove_file(manifest::results_file(&folder.path, pass.number))
+                        let file = manifest::results_file(&folder.path, pass.number);
+                        if file.exists() { std::fs::remove_file(file) } else { Ok(()) }
                     })?,
                     None => {
                         ensure!(!folder.holds_counters()?, refuse("that gfxprof did not collect"))
                     }
                 }
-                self.write_sysinfo(folder, machine, tool)?;
+                self.write_sysinfo(folder, machine, stack)?;
                 Manifest {
                     subject,
                     compute_units: None,

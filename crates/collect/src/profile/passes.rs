@@ -1,68 +1,51 @@
-//! Runs the program once a pass, and files each pass's results.
+//! Runs the program for each pass, or once for them all, and files the results.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{Seek, SeekFrom};
-use std::os::fd::AsFd;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use gfxprof_base::{Drafts, Notice, NoticeCode};
-use gfxprof_metrics::plan::Pass;
+use gfxprof_metrics::plan::{Counters, recorded_counters};
 use gfxprof_metrics::{Fact, Machine};
+use gfxprof_record::counting::BY_CHANNEL;
 
+use super::config;
 use super::folder::Folder;
-use super::manifest::{FinishedPass, Manifest, results_file};
+use super::manifest::{Manifest, results_file};
+use super::request::Profile;
 use super::results::{Conversion, Converted, first_gpu, machine_of};
-use super::schedule::{abridged, counters_of};
-use super::{Filters, Profile, config};
-use crate::child;
-use crate::rocprofv3::{Definitions, Generation, Rocprofv3};
+use super::runs::{Counting, Runner, trace_of};
+use super::schedule::{abridged, requests};
 
-/// The user's program under rocprofv3.
-pub(super) struct Program<'a> {
-    pub tool: Rocprofv3,
-    profile: &'a Profile<'a>,
-    /// Standard input and where it began, if it is a file that every run can read again.
-    input: Option<(File, u64)>,
+/// Learns the GPU from a recording, at the cost of a run.
+pub(super) fn survey(profile: &Profile, runner: &Runner) -> Result<Machine> {
+    (profile.say)(
+        "The driver's topology is not visible, so a first run finds out which GPU the program uses.",
+    );
+    let folder = runner.run(None)?;
+    let trace = trace_of(&folder)?;
+    let gpu = first_gpu(&trace)?;
+    let notices = trace.dictionary.notices();
+    if gpu.is_none() && fall_back(runner, &notices)? {
+        return survey(profile, runner);
+    }
+    notices.iter().for_each(|notice| (profile.say)(&format!("notice: {}", notice.message)));
+    machine_of(&gpu.context(
+        "the program ran no kernel on an AMD GPU; `gfxprof doctor` says what this machine lacks",
+    )?)
 }
 
-impl<'a> Program<'a> {
-    pub fn new(profile: &'a Profile) -> Result<Self> {
-        let input = std::io::stdin().as_fd().try_clone_to_owned().ok().map(File::from);
-        let input =
-            input.and_then(|mut file| file.stream_position().ok().map(|start| (file, start)));
-        Ok(Self { tool: Rocprofv3::find()?, profile, input })
-    }
-
-    fn run(&self, mut rocprofv3: Command) -> Result<()> {
-        if let Some((file, start)) = &self.input {
-            (&*file).seek(SeekFrom::Start(*start)).context("cannot read standard input again")?;
-        }
-        let ending = child::run(rocprofv3.arg("--").args(child::with_shell(self.profile.command)));
-        let ending = ending.with_context(|| format!("cannot run {}", self.tool.path.display()))?;
-        ensure!(!ending.was_interrupted, "interrupted");
-        ensure!(ending.status.success(), "the program or rocprofv3 failed ({})", ending.status);
-        Ok(())
-    }
-
-    /// Learns the GPU from rocprofv3's agent table, at the cost of a run.
-    pub fn survey(&self) -> Result<Machine> {
-        (self.profile.say)(
-            "The driver's topology is not visible, so a first run finds out which GPU the program uses.",
-        );
-        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-        self.run(self.tool.tracing_kernels(scratch.path())?)?;
-        let gpu = first_gpu(scratch.path())?;
-        machine_of(&gpu.context("the program ran no kernel on an AMD GPU; `gfxprof doctor` says what this machine lacks")?)
-    }
+/// Whether the agent met an SDK that it does not know, so that rocprofv3 must repeat the run.
+fn fall_back(runner: &Runner, notices: &[Notice]) -> Result<bool> {
+    let unknown = notices.iter().find(|notice| notice.code == NoticeCode::UnknownSdk);
+    let reason = unknown
+        .filter(|_| !runner.uses_rocprofv3())
+        .map(|notice| notice.message.rsplit(": ").next().unwrap_or_default());
+    Ok(reason.map(|reason| runner.fall_back(reason.trim_end_matches('.'))).transpose()?.is_some())
 }
 
 pub(super) struct Passes<'a> {
     pub profile: &'a Profile<'a>,
-    pub program: &'a Program<'a>,
-    pub definitions: &'a Definitions,
+    pub runner: &'a Runner<'a>,
     pub folder: &'a Folder,
     pub machine: Machine,
     pub manifest: Manifest,
@@ -77,7 +60,25 @@ fn time_left(time: Duration) -> String {
 }
 
 impl Passes<'_> {
-    pub fn run_all(&mut self, pending: &[Pass], finished: usize) -> Result<()> {
+    /// The passes take turns, in one file. So those that it holds already are counted again.
+    pub fn run_together(&mut self, pending: &[Counters]) -> Result<()> {
+        if pending.is_empty() {
+            return Ok(());
+        }
+        let mut all = self.manifest.finished();
+        all.extend(pending.iter().cloned());
+        self.profile.tell(
+            self.folder,
+            &format!(
+                "Running once, with {} passes taking turns on each kernel's launches",
+                all.len()
+            ),
+        );
+        self.run(&Vec::from_iter(all), 0)
+            .inspect_err(|error| self.folder.log(&format!("stopped: {error:#}")))
+    }
+
+    pub fn run_in_turn(&mut self, pending: &[Counters], finished: usize) -> Result<()> {
         let (start, total) = (Instant::now(), finished + pending.len());
         for (done, pass) in pending.iter().enumerate() {
             let place = format!("pass {} of {total}", finished + done + 1);
@@ -88,7 +89,8 @@ impl Passes<'_> {
             let left =
                 left.map(|left| format!(", about {} left", time_left(left))).unwrap_or_default();
             self.profile.tell(self.folder, &format!("Running {place}{left}"));
-            if let Err(error) = self.run(pass) {
+            if let Err(error) = self.run(std::slice::from_ref(pass), self.manifest.number_for(pass))
+            {
                 let kept = match self.manifest.passes.len() {
                     _ if !self.manifest.has_data() => String::new(),
                     count => format!(
@@ -104,60 +106,80 @@ impl Passes<'_> {
         Ok(())
     }
 
-    fn run(&mut self, pass: &Pass) -> Result<()> {
-        let (tool, scratch) = (&self.program.tool, self.folder.scratch()?);
-        let channels = self.machine.number(Fact::L2Channels).unwrap_or_default() as u32;
-        let requests: Vec<String> = pass
-            .requests(self.machine.arch(), channels)
-            .iter()
-            .filter_map(|name| self.definitions.spelling(name))
-            .collect();
-        let raw = scratch.path().join("out");
-        let mut command = tool.tracing_kernels(&raw)?;
-        tool.count(&mut command, &requests, self.definitions, scratch.path())?;
-        if tool.has_filters() {
-            self.profile.filters.pass_to(&mut command);
+    /// How many L2 channels rocprofv3 must be asked for; `None` for the agent.
+    fn channels(&mut self, passes: &[Counters]) -> Result<Option<u32>> {
+        let is_needed = self.runner.uses_rocprofv3()
+            && passes.iter().flatten().any(|name| name.ends_with(BY_CHANNEL));
+        if is_needed && self.machine.number(Fact::L2Channels).is_none() {
+            let surveyed = survey(self.profile, self.runner)?;
+            let (ran_on, planned) = (surveyed.arch(), self.machine.arch());
+            ensure!(
+                ran_on == planned,
+                "the program ran on a {ran_on}, not on the {planned} of --arch"
+            );
+            self.describe_gpu(surveyed)?;
         }
-        self.program.run(command)?;
+        Ok(is_needed.then(|| self.machine.number(Fact::L2Channels).unwrap_or_default() as u32))
+    }
 
-        let (counters, unfiltered) = (counters_of(pass), Filters::default());
-        let number = self.manifest.number_for(&counters);
-        let conversion = Conversion {
-            arch: self.machine.arch(),
-            filters: if tool.has_filters() { &unfiltered } else { &self.profile.filters },
-            knows_accum_vgprs: tool.generation >= Generation::Rocm7,
-        };
-        let mut drafts = Drafts::default();
+    fn describe_gpu(&mut self, machine: Machine) -> Result<()> {
+        self.machine = machine;
+        self.manifest.confirm_gpu(&self.machine)?;
+        self.profile.write_sysinfo(self.folder, &self.machine, &self.runner.stack)
+    }
+
+    /// Runs the program once, and files the results under this number.
+    fn run(&mut self, passes: &[Counters], number: u32) -> Result<()> {
+        let (channels, arch) = (self.channels(passes)?, self.machine.arch());
+        let names = Vec::from_iter(passes.iter().map(|pass| requests(pass, arch, channels)));
+        let mut recording = self.runner.run(Some(&Counting { arch, passes: &names }))?;
+        let (conversion, mut drafts) = (
+            Conversion { arch, filters: &self.profile.filters, passes: passes.len() },
+            Drafts::default(),
+        );
+        let results = results_file(&self.folder.path, number);
         let converted =
-            match conversion.run(&raw, &results_file(&self.folder.path, number), &mut drafts) {
-                Ok(converted) => converted,
-                Err(error) => {
-                    let (before, kept) = (
-                        scratch.path().display().to_string(),
-                        self.folder.keep(scratch).display().to_string(),
-                    );
-                    bail!(
-                        "{}; rocprofv3's output is kept in {kept}",
-                        format!("{error:#}").replace(&before, &kept)
-                    );
-                }
-            };
-        self.check(&requests, &converted)?;
-        if self.machine.number(Fact::ComputeUnits).is_none()
-            && let Some(gpu) = converted.gpu
-        {
-            self.machine = machine_of(&gpu)?;
-            self.manifest.confirm_gpu(&self.machine)?;
-            self.profile.write_sysinfo(self.folder, &self.machine, tool)?;
+            trace_of(&recording).and_then(|trace| conversion.run(&trace, &results, &mut drafts));
+        let converted = match converted {
+            Ok(converted) => converted,
+            Err(error) => {
+                recording.remove_arguments()?;
+                recording.keep(true);
+                bail!("{error:#}; the recording is kept in {}", recording.path().display());
+            }
+        };
+        if fall_back(self.runner, &converted.notices)? {
+            drop(drafts);
+            return self.run(passes, number);
         }
-        config::write_perfmon(&self.folder.path, number, &requests)?;
+        self.check(passes, &converted)?;
+        if self.machine.number(Fact::ComputeUnits).is_none()
+            && let Some(gpu) = &converted.gpu
+        {
+            self.describe_gpu(machine_of(gpu)?)?;
+        }
+        let channels = self.machine.number(Fact::L2Channels).map(|count| count as u32);
+        let names =
+            Vec::from_iter(passes.iter().map(|pass| requests(pass, self.machine.arch(), channels)));
+        config::write_perfmon(&self.folder.path, number, &names)?;
         drafts.commit()?;
-        self.manifest.add(FinishedPass { number, counters, dispatches: converted.dispatches });
+        self.manifest.add(number, passes, converted.dispatches);
         Ok(self.manifest.write(&self.folder.path)?)
     }
 
-    fn check(&self, requests: &[String], converted: &Converted) -> Result<()> {
+    fn check(&self, passes: &[Counters], converted: &Converted) -> Result<()> {
         let notify = |notice: &Notice| self.profile.notify(self.folder, notice);
+        // A pass with a gap would be matched with the wrong launches of the others.
+        let is_loss = |notice: &&Notice| {
+            [NoticeCode::RecordsLost, NoticeCode::Rocprofv3Unread].contains(&notice.code)
+        };
+        let is_refusal =
+            |notice: &&Notice| notice.code == NoticeCode::NotCounted && converted.dispatches == 0;
+        if let Some(notice) =
+            converted.notices.iter().find(|notice| is_loss(notice) || is_refusal(notice))
+        {
+            bail!("{}", notice.message.trim_end_matches('.'));
+        }
         converted.notices.iter().for_each(notify);
         if converted.dispatches == 0 {
             let why = self.profile.filters.explain_nothing(&converted.launches);
@@ -177,13 +199,14 @@ impl Passes<'_> {
             }
             return Ok(());
         }
-        let missing: BTreeSet<String> =
-            requests.iter().filter(|name| !converted.counters.contains(*name)).cloned().collect();
-        if !missing.is_empty() {
-            notify(&Notice::new(
-                NoticeCode::CounterUnavailable,
-                format!("rocprofv3 gave no values for {}.", abridged(&missing)),
-            ));
+        // Where passes take turns, the notice of too few launches explains what is missing.
+        if let [pass] = passes {
+            let recorded = recorded_counters(converted.counters.iter().map(String::as_str));
+            let missing = Vec::from_iter(pass.difference(&recorded));
+            if !missing.is_empty() {
+                let message = format!("No values came for {}.", abridged(missing.iter()));
+                notify(&Notice::new(NoticeCode::CounterUnavailable, message));
+            }
         }
         Ok(())
     }

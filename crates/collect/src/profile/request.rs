@@ -1,6 +1,7 @@
 //! What `profile` was asked to do, and what every step of it needs.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
 use gfxprof_base::{Naming, Notice, write_file};
@@ -10,23 +11,27 @@ use gfxprof_record::CommandDetail;
 use super::filters::Filters;
 use super::folder::{Destination, Folder, SYSINFO};
 use super::manifest::Manifest;
-use crate::probe::{self, Rocm};
+use crate::probe::{self, Stack};
 use crate::ranks::Rank;
-use crate::rocprofv3::Rocprofv3;
+use crate::recording::Collector;
 
 pub struct Profile<'a> {
     pub destination: Destination,
     pub command: &'a [OsString],
     pub command_detail: CommandDetail,
     pub filters: Filters,
+    /// The passes take turns on each kernel's launches.
+    pub one_run: bool,
+    /// `None` leaves the choice to the program's ROCm.
+    pub collector: Option<Collector>,
     pub arch: Option<&'a str>,
     pub device: u32,
     pub overwrite: bool,
     pub rank: Option<Rank>,
     /// Takes progress and notices.
     pub say: &'a dyn Fn(&str),
-    /// Measures the device's ceilings into a file.
-    pub measure: &'a dyn Fn(&std::path::Path) -> Result<()>,
+    /// Measures the device's ceilings into a file, with the ROCm in a folder if one is given.
+    pub measure: &'a dyn Fn(&Path, Option<&Path>) -> Result<()>,
 }
 
 impl Profile<'_> {
@@ -62,9 +67,9 @@ impl Profile<'_> {
         &self,
         folder: &Folder,
         machine: &Machine,
-        tool: &Rocprofv3,
+        stack: &Stack,
     ) -> Result<()> {
-        let version = Rocm::around(&tool.path).and_then(|rocm| rocm.version);
+        let version = stack.rocm.as_ref().and_then(|rocm| rocm.version);
         let workload = folder.path.to_string_lossy();
         Ok(write_file(&folder.path.join(SYSINFO), Naming::Update, |out| {
             probe::write_sysinfo(

@@ -1,4 +1,4 @@
-//! Turns what rocprofv3 wrote in one pass into a `results_pmc_perf_N.csv.gz`.
+//! Turns the recording of one run into a `results_pmc_perf_N.csv.gz`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
@@ -16,7 +16,8 @@ use gfxprof_model::{
 };
 use regex::Regex;
 
-use super::Filters;
+use super::coverage::Coverage;
+use super::filters::Filters;
 
 const HEADER: &str = "GPU_ID,GUID,Correlation_Id,Dispatch_ID,Grid_Size,Workgroup_Size,LDS_Per_Workgroup,Scratch_Per_Workitem,\
                       Arch_VGPR,Accum_VGPR,SGPR,Kernel_Name,Start_Timestamp,End_Timestamp,Kernel_ID,Counter_Name,Counter_Value\n";
@@ -30,7 +31,6 @@ const WANTS: Wants = Wants {
     ..Wants::ALL
 };
 
-#[derive(Default)]
 pub(super) struct Converted {
     /// How many have counters.
     pub dispatches: u64,
@@ -44,36 +44,15 @@ pub(super) struct Converted {
 
 pub(super) struct Conversion<'a> {
     pub arch: &'a str,
-    /// Those that rocprofv3 could not apply.
     pub filters: &'a Filters,
-    pub knows_accum_vgprs: bool,
-}
-
-/// `None` if no process got as far as writing a file.
-fn open(raw: &Path) -> Result<Option<Trace>> {
-    fn has_events(folder: &Path) -> bool {
-        let is_events = |path: &Path| {
-            ["kernel_trace.csv", "counter_collection.csv"]
-                .iter()
-                .any(|end| path.to_string_lossy().ends_with(end))
-        };
-        folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|entry| is_events(&entry.path()) || has_events(&entry.path()))
-    }
-    Ok(has_events(raw).then(|| Trace::open(&[raw.to_owned()])).transpose()?)
+    /// How many took turns in the run.
+    pub passes: usize,
 }
 
 /// The GPU that ran the first kernel.
-pub(super) fn first_gpu(raw: &Path) -> Result<Option<Agent>> {
-    let Some(trace) = open(raw)? else { return Ok(None) };
-    let mut first = None;
-    trace.scan(WANTS, &Progress::default(), |batch| {
-        first = first.or(batch.dispatches.first().map(|dispatch| dispatch.agent));
-        Ok(())
+pub(super) fn first_gpu(trace: &Trace) -> Result<Option<Agent>> {
+    let first = trace.find(WANTS, &Progress::default(), |batch| {
+        batch.dispatches.first().map(|dispatch| dispatch.agent)
     })?;
     Ok(first.map(|agent| trace.dictionary.agents[agent].clone()).filter(is_described))
 }
@@ -90,15 +69,15 @@ pub(super) fn machine_of(gpu: &Agent) -> Result<Machine> {
 
 impl Conversion<'_> {
     /// The file appears when `drafts` is committed.
-    pub fn run(&self, raw: &Path, results: &Path, drafts: &mut Drafts) -> Result<Converted> {
+    pub fn run(&self, trace: &Trace, results: &Path, drafts: &mut Drafts) -> Result<Converted> {
         let mut out = BufWriter::with_capacity(
             1 << 16,
             GzEncoder::new(drafts.create_as(results, Naming::Update)?, Compression::fast()),
         );
         out.write_all(HEADER.as_bytes())?;
-        let converted = open(raw)?.map(|trace| self.write_rows(&trace, &mut out)).transpose()?;
+        let converted = self.write_rows(trace, &mut out)?;
         out.into_inner().map_err(io::Error::from)?.finish()?.sync_all()?;
-        Ok(converted.unwrap_or_default())
+        Ok(converted)
     }
 
     fn write_rows(&self, trace: &Trace, out: &mut (impl Write + Send)) -> Result<Converted> {
@@ -113,17 +92,20 @@ impl Conversion<'_> {
         })?;
         written?;
 
+        // The agent counts nothing on other architectures, so they matter only if nothing was counted.
+        let agents = if rows.dispatches > 0 { &rows.counting_agents } else { &rows.agents };
         let gpus = || {
-            rows.agents
+            agents
                 .iter()
                 .map(|&agent| &dictionary.agents[agent])
                 .filter(|agent| is_described(agent))
         };
-        for gpu in gpus() {
+        let is_planned = |gpu: &Agent| gpu.name.split(':').next() == Some(self.arch);
+        if let Some(other) = gpus().find(|gpu| !is_planned(gpu)) {
             ensure!(
-                gpu.name.split(':').next() == Some(self.arch),
+                rows.dispatches == 0 && gpus().any(is_planned),
                 "the program ran on a {}, but the passes were planned for {}; choose with --arch",
-                gpu.name,
+                other.name,
                 self.arch
             );
         }
@@ -140,8 +122,12 @@ impl Conversion<'_> {
                 .map(|&counter| dictionary.counters[counter].name.clone())
                 .collect(),
             launches: launches.into_iter().collect(),
-            gpu: gpus().next().cloned(),
-            notices: dictionary.notices(),
+            gpu: gpus().find(|gpu| is_planned(gpu)).cloned(),
+            notices: dictionary
+                .notices()
+                .into_iter()
+                .chain(rows.coverage.notice(self.passes, dictionary))
+                .collect(),
         })
     }
 }
@@ -154,7 +140,6 @@ struct SeenKernel {
 }
 
 struct Rows<'a> {
-    conversion: &'a Conversion<'a>,
     dictionary: &'a Dictionary,
     regex: Option<Regex>,
     kernels: HashMap<KernelId, SeenKernel>,
@@ -164,12 +149,13 @@ struct Rows<'a> {
     dispatches: u64,
     counters: HashSet<CounterId>,
     agents: BTreeSet<AgentId>,
+    counting_agents: BTreeSet<AgentId>,
+    coverage: Coverage,
 }
 
 impl<'a> Rows<'a> {
-    fn new(conversion: &'a Conversion, dictionary: &'a Dictionary) -> Self {
+    fn new(conversion: &Conversion, dictionary: &'a Dictionary) -> Self {
         Self {
-            conversion,
             dictionary,
             regex: conversion.filters.kernel_regex(),
             kernels: HashMap::default(),
@@ -178,31 +164,20 @@ impl<'a> Rows<'a> {
             dispatches: 0,
             counters: HashSet::default(),
             agents: BTreeSet::new(),
+            counting_agents: BTreeSet::new(),
+            coverage: Coverage::default(),
         }
     }
 
     fn meet(&self, id: KernelId) -> SeenKernel {
-        let (own, name) = (&self.dictionary.kernels[id], self.dictionary.kernel_name(id));
-        // Before ROCm 7 only the counter file has registers, and it may lack the kernel trace's ids.
-        let namesakes = self
-            .dictionary
-            .kernels
-            .iter()
-            .map(|(_, kernel)| kernel)
-            .filter(|kernel| (kernel.process, kernel.name) == (own.process, own.name));
-        let kernel =
-            [own].into_iter().chain(namesakes).find(|kernel| kernel.sgprs > 0).unwrap_or(own);
-        let accum = if self.conversion.knows_accum_vgprs || kernel.accum_vgprs > 0 {
-            kernel.accum_vgprs.to_string()
-        } else {
-            String::new()
-        };
+        let (kernel, name) = (&self.dictionary.kernels[id], self.dictionary.kernel_name(id));
         SeenKernel {
             launches: 0,
             is_wanted: self.regex.as_ref().is_none_or(|regex| regex.is_match(name)),
             cells: format!(
-                "{},{accum},{},\"{}\"",
+                "{},{},{},\"{}\"",
                 kernel.vgprs,
+                kernel.accum_vgprs,
                 kernel.sgprs,
                 name.replace('"', "\"\"")
             ),
@@ -220,12 +195,8 @@ impl<'a> Rows<'a> {
             }
             let kernel = self.kernels.get_mut(&dispatch.kernel).expect("it was just met");
             kernel.launches += 1;
-            let is_kept =
-                kernel.is_wanted && self.conversion.filters.keeps_iteration(kernel.launches);
-            if !is_kept {
-                continue;
-            }
-            let Some(values) = values else { continue };
+            self.agents.insert(dispatch.agent);
+            let Some(values) = values.filter(|_| kernel.is_wanted) else { continue };
             let launch = launch_cells(dispatch, id, &kernel.cells, self.dictionary);
             for value in values {
                 writeln!(
@@ -236,7 +207,8 @@ impl<'a> Rows<'a> {
                 self.counters.insert(value.counter);
             }
             self.dispatches += 1;
-            self.agents.insert(dispatch.agent);
+            self.counting_agents.insert(dispatch.agent);
+            self.coverage.add(self.dictionary.kernels[dispatch.kernel].name, dispatch);
         }
         Ok(())
     }

@@ -1,50 +1,32 @@
-//! Which passes are left to run, given what this rocprofv3 can count and what is recorded.
+//! Which passes are left to run, and the names that their counters are asked for by.
 
 use std::collections::BTreeSet;
 
-use gfxprof_base::{Notice, NoticeCode};
 use gfxprof_metrics::plan::{Counters, Pass, Plan};
-use gfxprof_metrics::{Catalogue, Normalization, Row};
-
-use crate::rocprofv3::Definitions;
+use gfxprof_metrics::{Catalogue, Row, counter};
+use gfxprof_record::counting::BY_CHANNEL;
 
 const NAMES_SHOWN: usize = 6;
 
-pub(super) fn counters_of(pass: &Pass) -> Counters {
+fn counters_of(pass: &Pass) -> Counters {
     pass.counters.keys().cloned().collect()
 }
 
-pub(super) fn abridged(names: &BTreeSet<String>) -> String {
-    let shown: Vec<&str> = names.iter().take(NAMES_SHOWN).map(String::as_str).collect();
-    let more = names.len() - shown.len();
+pub(super) fn abridged(names: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
+    let more = names.len().saturating_sub(NAMES_SHOWN);
+    let shown = Vec::from_iter(names.take(NAMES_SHOWN).map(|name| name.as_ref().to_owned()));
     shown.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
 
-/// Drops the metrics that need a counter which cannot be had, since one unknown name can fail a whole pass.
-pub(super) fn keep_collectable(
-    rows: &mut Vec<Row>,
-    catalogue: &Catalogue,
-    definitions: &Definitions,
-) -> Option<Notice> {
-    let (mut counters, mut metrics) = (BTreeSet::new(), BTreeSet::new());
-    rows.retain(|row| {
-        let mut lacking = catalogue.counters_under(&row.metric, Normalization::PerKernel);
-        lacking.retain(|name| {
-            definitions.spelling(&name.replace("[i]", "[0]").replace("[*]", "[0]")).is_none()
-        });
-        metrics.extend((!lacking.is_empty()).then(|| row.metric.id.to_string()));
-        counters.extend(lacking.iter().cloned());
-        lacking.is_empty()
-    });
-    (!metrics.is_empty()).then(|| {
-        let message = format!(
-            "This rocprofv3 cannot count {} on {}, so these metrics are left out: {}.",
-            abridged(&counters),
-            catalogue.arch,
-            abridged(&metrics)
-        );
-        Notice::new(NoticeCode::CounterUnavailable, message)
-    })
+/// The agent finds out how many L2 channels there are. rocprofv3 must be given each one's name.
+pub(super) fn requests(counters: &Counters, arch: &str, channels: Option<u32>) -> Vec<String> {
+    let expand = |name: String| match name.strip_suffix(BY_CHANNEL).zip(channels) {
+        Some((base, channels)) => {
+            (0..channels).map(|channel| format!("{base}[{channel}]")).collect()
+        }
+        None => vec![name],
+    };
+    counters.iter().map(|name| counter::spelled_for(arch, name)).flat_map(expand).collect()
 }
 
 /// What is left of the whole plan or, if that is more, a plan around the finished passes.
@@ -52,12 +34,16 @@ pub(super) fn pending(
     catalogue: &Catalogue,
     rows: &[Row],
     finished: &BTreeSet<Counters>,
-) -> Vec<Pass> {
-    let mut rest = Plan::new(catalogue, rows, &[]).passes;
+) -> Vec<Counters> {
+    let mut rest = Vec::from_iter(Plan::new(catalogue, rows, &[]).passes.iter().map(counters_of));
     if finished.is_empty() {
         return rest;
     }
-    rest.retain(|pass| !finished.contains(&counters_of(pass)));
+    rest.retain(|pass| !finished.contains(pass));
     let around = Plan::new(catalogue, rows, &Vec::from_iter(finished.iter().cloned()));
-    if around.pending().len() < rest.len() { around.pending().to_vec() } else { rest }
+    if around.pending().len() < rest.len() {
+        around.pending().iter().map(counters_of).collect()
+    } else {
+        rest
+    }
 }

@@ -1,20 +1,19 @@
-//! AMD's collector: where it is, what its version can do, and how it is called.
+//! AMD's collector, which records where the agent cannot: where it is, what its version can do, and how it is called.
 
-mod definitions;
-mod generation;
-mod schema;
+mod arguments;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs, io};
+use std::process::{Command, Stdio};
+use std::{env, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+pub use arguments::{blank_arguments, files};
+use gfxprof_import::recording::COMPANION_PREFIX;
+use gfxprof_record::sdk::Generation;
 
-pub use definitions::Definitions;
-pub use generation::Generation;
-
-use crate::probe::on_path;
+use crate::child;
+use crate::probe::{Stack, find_program, on_path};
 
 const NAME: &str = "rocprofv3";
 
@@ -24,33 +23,35 @@ pub struct Rocprofv3 {
     pub generation: Generation,
 }
 
-/// The file that running `name` would start.
-pub fn find_program(name: &OsStr) -> Option<PathBuf> {
-    if name.as_encoded_bytes().contains(&b'/') {
-        Some(PathBuf::from(name)).filter(|path| path.is_file())
-    } else {
-        on_path(name)
-    }
+/// By the flags in its help, which hold for builds from source too. `--version` came only with ROCm 7.
+fn generation_of(program: &Path) -> io::Result<Generation> {
+    let help = Command::new(program).arg("--help").stdin(Stdio::null()).output()?.stdout;
+    let help = String::from_utf8_lossy(&help);
+    let newest_first = [
+        ("rocpd", Generation::Rocm7),
+        ("--version", Generation::Rocm7),
+        ("--extra-counters", Generation::Rocm6_4),
+        ("--kernel-include-regex", Generation::Rocm6_3),
+        ("--kernel-names", Generation::Rocm6_2),
+    ];
+    let found = newest_first.into_iter().find(|(flag, _)| help.contains(flag));
+    Ok(found.map_or(Generation::Rocm7, |(_, generation)| generation))
 }
 
 impl Rocprofv3 {
-    pub fn find() -> Result<Self> {
-        let path = Self::locate()?.context(
+    /// It runs the program, which takes a moment.
+    pub fn find(stack: &Stack) -> Result<Self> {
+        let path = Self::locate(stack)?.context(
             "cannot find rocprofv3, which comes with ROCm 6.2 and later. Install ROCm or load its module, \
              or set ROCM_PATH or ROCPROF; `gfxprof doctor` says what this machine lacks",
         )?;
-        Self::at(path)
-    }
-
-    /// It runs the program, which takes a moment.
-    pub fn at(path: PathBuf) -> Result<Self> {
         let generation =
-            Generation::of(&path).with_context(|| format!("cannot run {}", path.display()))?;
+            generation_of(&path).with_context(|| format!("cannot run {}", path.display()))?;
         Ok(Self { path, generation })
     }
 
-    /// The one that `ROCPROF` names, else that under `ROCM_PATH`, on `PATH` or in `/opt/rocm`.
-    pub fn locate() -> Result<Option<PathBuf>> {
+    /// The one that `ROCPROF` names, else that of the program's ROCm, under `ROCM_PATH`, on `PATH` or in `/opt/rocm`.
+    pub fn locate(stack: &Stack) -> Result<Option<PathBuf>> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         // To rocprof-compute these two values choose a backend, and name no file.
         if let Some(named) =
@@ -64,65 +65,42 @@ impl Rocprofv3 {
             };
             return find_program(&named).with_context(refusal).map(Some);
         }
-        let under = |root: OsString| find_program(Path::new(&root).join("bin").join(NAME).as_ref());
-        Ok(variable("ROCM_PATH")
-            .and_then(under)
-            .or_else(|| on_path(NAME))
-            .or_else(|| under("/opt/rocm".into())))
-    }
-
-    pub fn is_installed() -> bool {
-        matches!(Self::locate(), Ok(Some(_)))
-    }
-
-    /// Whether it can leave kernels and iterations out by itself.
-    pub fn has_filters(&self) -> bool {
-        self.generation >= Generation::Rocm6_3
-    }
-
-    /// A call that writes a kernel trace as CSV under `output`. More flags may follow, and then `--` and the program.
-    pub fn tracing_kernels(&self, output: &Path) -> io::Result<Command> {
-        let mut command = self.writing("csv", output)?;
-        command.arg("--kernel-trace");
-        Ok(command)
-    }
-
-    /// A call that writes in this format under `output`, and so far records nothing.
-    pub fn writing(&self, format: &str, output: &Path) -> io::Result<Command> {
-        let mut command = Command::new(&self.path);
-        // The program may change its directory. A fixed file name would make its processes overwrite one another.
-        command.arg("-d").arg(std::path::absolute(output)?).args(["--output-format", format]);
-        command.env_remove("ROCPROF_OUTPUT_FILE_NAME").env_remove("ROCPROF_OUTPUT_FORMAT");
-        Ok(command)
-    }
-
-    /// Makes `command` collect these counters in one run. Its input files go to `scratch`.
-    pub fn count(
-        &self,
-        command: &mut Command,
-        counters: &[String],
-        definitions: &Definitions,
-        scratch: &Path,
-    ) -> io::Result<()> {
-        let scratch = std::path::absolute(scratch)?;
-        definitions.supply(command, counters, &scratch)?;
-        if self.generation >= Generation::Rocm6_4 {
-            command.arg("--pmc").args(counters);
-        } else {
-            let input = scratch.join("counters.txt");
-            fs::write(&input, format!("pmc: {}\n", counters.join(" ")))?;
-            command.arg("-i").arg(input);
+        let under = |root: &Path| find_program(root.join("bin").join(NAME).as_ref());
+        let of_sdk = stack.own_sdk.as_ref().and_then(|sdk| under(sdk.path.parent()?.parent()?));
+        if let Some(sdk) = stack.own_sdk.as_ref().filter(|_| stack.is_own && of_sdk.is_none()) {
+            bail!(
+                "cannot find a rocprofv3 for the program's own {sdk}, and any other would load a second SDK beside it"
+            );
         }
-        Ok(())
+        Ok(of_sdk
+            .or_else(|| under(&stack.rocm.as_ref()?.path))
+            .or_else(|| under(variable("ROCM_PATH")?.as_ref()))
+            .or_else(|| on_path(NAME))
+            .or_else(|| under("/opt/rocm".as_ref())))
     }
 
-    /// The counters that it knows on this architecture.
-    pub fn definitions(&self, arch: &str) -> Definitions {
-        let installed = || {
-            Some(self.path.canonicalize().ok()?.parent()?.parent()?.join("share/rocprofiler-sdk"))
-        };
-        let folder =
-            env::var_os(definitions::FOLDER_VARIABLE).map(PathBuf::from).or_else(installed);
-        Definitions::new(folder.as_deref(), self.generation, arch)
+    /// A call that runs `program` and leaves a file for each process in a recording's folder.
+    pub fn command(
+        &self,
+        folder: &Path,
+        flags: &[String],
+        program: &[OsString],
+        is_quiet: bool,
+    ) -> Command {
+        let mut command = Command::new(&self.path);
+        // JSON is the one format of every release that keeps the sizes of copies and a launch's dynamic LDS.
+        command.arg("-d").arg(folder).args([
+            "--output-format",
+            "json",
+            "-o",
+            &format!("{COMPANION_PREFIX}%pid%"),
+        ]);
+        // It reports each file that it writes as an error.
+        command.args(["--log-level", if is_quiet { "fatal" } else { "error" }]);
+        command.args(flags).arg("--").args(child::with_shell(program));
+        // By default its temporary files go to the current folder, which may be read-only.
+        command.env("ROCPROF_TMPDIR", folder);
+        command.env_remove("ROCPROF_OUTPUT_FILE_NAME").env_remove("ROCPROF_OUTPUT_FORMAT");
+        command
     }
 }

@@ -1,30 +1,12 @@
-//! What can be traced, and who can trace it.
+//! What can be traced, by which flag and since which release.
 
-use crate::rocprofv3::Generation;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Domain {
-    HipRuntime,
-    HipCompiler,
-    Kernel,
-    MemoryCopy,
-    Marker,
-    Ompt,
-    MemoryAllocation,
-    ScratchMemory,
-    HsaCore,
-    HsaAmd,
-    HsaImage,
-    HsaFinalizer,
-    Rccl,
-    RocDecode,
-    RocJpeg,
-}
+use gfxprof_record::Domain::{self, *};
+use gfxprof_record::sdk::Generation;
 
 /// How much a domain is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
-    /// Only if rocprofv3 records the HIP calls anyway.
+    /// Only if whoever records the HIP calls can record it too.
     Incidental,
     /// As part of a larger set. The run goes ahead without it.
     Implied,
@@ -32,65 +14,29 @@ pub enum Priority {
     Named,
 }
 
-impl Domain {
-    pub const DEFAULT: [Self; 4] = [Self::HipRuntime, Self::Kernel, Self::MemoryCopy, Self::Marker];
-    pub const HSA: [Self; 4] = [Self::HsaCore, Self::HsaAmd, Self::HsaImage, Self::HsaFinalizer];
-    /// What `--runtime-trace` adds to the default.
-    pub const RUNTIMES: [Self; 6] = [
-        Self::Ompt,
-        Self::MemoryAllocation,
-        Self::ScratchMemory,
-        Self::Rccl,
-        Self::RocDecode,
-        Self::RocJpeg,
-    ];
+pub const DEFAULT: [Domain; 4] = [Hip, Kernel, Copy, Marker];
+pub const HSA: [Domain; 4] = [HsaCore, HsaAmd, HsaImage, HsaFinalizer];
+/// What `--runtime-trace` adds to the default.
+pub const RUNTIMES: [Domain; 6] = [Ompt, Allocation, Scratch, Rccl, RocDecode, RocJpeg];
 
-    /// The same in rocprofv3 and here.
-    pub fn flag(self) -> String {
-        let stem = match self {
-            Self::HipRuntime => "hip-runtime",
-            Self::HipCompiler => "hip-compiler",
-            Self::Kernel => "kernel",
-            Self::MemoryCopy => "memory-copy",
-            Self::Marker => "marker",
-            Self::Ompt => "ompt",
-            Self::MemoryAllocation => "memory-allocation",
-            Self::ScratchMemory => "scratch-memory",
-            Self::HsaCore => "hsa-core",
-            Self::HsaAmd => "hsa-amd",
-            Self::HsaImage => "hsa-image",
-            Self::HsaFinalizer => "hsa-finalizer",
-            Self::Rccl => "rccl",
-            Self::RocDecode => "rocdecode",
-            Self::RocJpeg => "rocjpeg",
-        };
-        format!("--{stem}-trace")
-    }
+/// The same in rocprofv3 and here.
+pub(super) fn flag(domain: Domain) -> String {
+    let stem = match domain {
+        Hip => "hip-runtime",
+        Copy => "memory-copy",
+        Allocation => "memory-allocation",
+        Scratch => "scratch-memory",
+        _ => domain.word(),
+    };
+    format!("--{stem}-trace")
+}
 
-    /// The agent's word for it, if the agent can record it.
-    pub(super) fn in_agent(self) -> Option<&'static str> {
-        match self {
-            Self::HipRuntime => Some("hip"),
-            Self::Kernel => Some("kernel"),
-            Self::MemoryCopy => Some("copy"),
-            Self::Marker => Some("marker"),
-            Self::Ompt => Some("ompt"),
-            _ => None,
-        }
-    }
-
-    /// Whether the agent gets it from the HIP runtime's hook.
-    pub(super) fn needs_hook(self) -> bool {
-        matches!(self, Self::HipRuntime | Self::Kernel | Self::MemoryCopy)
-    }
-
-    /// The first rocprofv3 that records it.
-    pub(super) fn since(self) -> Generation {
-        match self {
-            Self::Rccl => Generation::Rocm6_3,
-            Self::MemoryAllocation | Self::RocDecode => Generation::Rocm6_4,
-            Self::RocJpeg => Generation::Rocm7,
-            _ => Generation::Rocm6_2,
-        }
+/// The first rocprofiler-sdk and rocprofv3 that record it.
+pub(super) fn since(domain: Domain) -> Generation {
+    match domain {
+        Rccl => Generation::Rocm6_3,
+        Allocation | RocDecode => Generation::Rocm6_4,
+        RocJpeg => Generation::Rocm7,
+        _ => Generation::Rocm6_2,
     }
 }

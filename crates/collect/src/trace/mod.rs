@@ -1,50 +1,44 @@
 //! Runs a program under the agent, the samplers and, for what those cannot record, rocprofv3.
 
-mod companion;
 mod destination;
-mod domains;
+pub mod domains;
 mod gpus;
 mod processes;
-mod program;
 mod route;
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_import::recording::COMPANION_PREFIX;
-use gfxprof_record::{CommandDetail, KEEP_COMMAND_VARIABLE, RANK_VARIABLE};
+use gfxprof_record::{CommandDetail, RANK_VARIABLE};
 use gfxprof_sample::Session;
-use tempfile::TempDir;
 
 pub use destination::Destination;
-pub use domains::{Domain, Priority};
-pub use gfxprof_record::Topic;
+pub use domains::Priority;
+pub use gfxprof_record::{Domain, Topic};
 pub use gfxprof_sample::FREQUENCIES;
 pub use processes::{Process, processes};
-pub(crate) use program::installed_hip;
-pub use route::Collector;
+pub(crate) use route::Reach;
 
-use crate::agent::hip_version;
-use crate::probe::Rocm;
+use crate::probe::{Program, Source, Stack};
 use crate::ranks::{Rank, launcher, rank_variables};
-use crate::rocprofv3::Rocprofv3;
+use crate::recording::{AgentOptions, Collector, RecordingFolder};
+use crate::rocprofv3::{self, Rocprofv3};
 use crate::{agent, child, sysfs};
-use program::Program;
 use route::Route;
 
 pub struct Request<'a> {
     pub command: &'a [OsString],
     pub command_detail: CommandDetail,
     pub domains: BTreeMap<Domain, Priority>,
-    /// `None` leaves the choice to the version of HIP.
+    /// `None` leaves the choice to the program's ROCm.
     pub collector: Option<Collector>,
+    /// Whether rocprofv3 is to keep its messages to itself.
+    pub is_quiet: bool,
     pub rank: Option<Rank>,
     /// How often to sample call stacks, in Hz.
     pub stacks: Option<f64>,
@@ -55,9 +49,7 @@ pub struct Request<'a> {
 /// A run that is ready to start.
 pub struct Tracer {
     command: Command,
-    folder: TempDir,
-    /// The agent, in the folder.
-    library: PathBuf,
+    folder: RecordingFolder,
     samplers: Session,
     runs_rocprofv3: bool,
     /// What will be missing from the trace.
@@ -69,36 +61,42 @@ pub struct Recorded {
     pub status: ExitStatus,
     /// Of the process that we started.
     pub pid: u32,
-    /// Holds the raw recording, and stays until [`Self::discard`].
-    pub folder: PathBuf,
+    /// Holds the raw recording, and is kept until told otherwise.
+    pub folder: RecordingFolder,
     pub notices: Vec<Notice>,
 }
 
 impl Tracer {
     pub fn prepare(request: &Request) -> Result<Self> {
         let program = Program::find(request.command)?;
-        let Route { agent: words, rocprofv3, mut notices } = route(request, &program)?;
+        let (stack, collector) = (Stack::of(Some(&program)), request.collector);
+        let source = stack.source(collector == Some(Collector::Agent));
+        let reach = Reach::of(&stack, &source, collector);
+        let Route { agent: domains, rocprofv3, mut notices } =
+            Route::choose(&request.domains, &reach, || Rocprofv3::find(&stack))?;
+        if let (Source::UnknownSdk(_), Reach::Nothing(reason), Some(_), None) =
+            (source, reach, &rocprofv3, collector)
+        {
+            let message = format!("rocprofv3 records this run, since {reason}.");
+            notices.push(Notice::new(NoticeCode::UnknownSdk, message));
+        }
         notices.extend(limits(&program));
-        let (folder, library) = private_folder()?;
+        let folder = RecordingFolder::create("gfxprof-trace-")?;
 
         let mut command = match &rocprofv3 {
             Some((tool, domains)) => {
-                // JSON is the one format of every release that keeps the sizes of copies.
-                let mut command = tool.writing("json", folder.path())?;
-                command.args(["-o", &format!("{COMPANION_PREFIX}%pid%"), "--log-level", "error"]);
-                command.args(domains.iter().map(|domain| domain.flag()));
-                command.arg("--").args(child::with_shell(&request.command[..1]));
-                command
+                let flags = Vec::from_iter(domains.iter().copied().map(domains::flag));
+                tool.command(folder.path(), &flags, &request.command[..1], request.is_quiet)
             }
             None => Command::new(&request.command[0]),
         };
         command.args(&request.command[1..]);
-        agent::attach(&mut command, &library, folder.path(), &words);
+        let command_detail = request.command_detail;
+        folder.attach(
+            &mut command,
+            &AgentOptions { domains: &domains, stack: &stack, collector, command_detail },
+        );
         command.env(RANK_VARIABLE, rank_source(request.rank, &program));
-        match request.command_detail {
-            CommandDetail::Arguments => command.env(KEEP_COMMAND_VARIABLE, "1"),
-            CommandDetail::Program => command.env_remove(KEEP_COMMAND_VARIABLE),
-        };
         let sampling = gfxprof_sample::Options {
             stacks: request.stacks,
             host: request.host,
@@ -112,14 +110,7 @@ impl Tracer {
         if samplers.needs_timers() {
             agent::attach_timers(&mut command, folder.path())?;
         }
-        Ok(Self {
-            command,
-            folder,
-            library,
-            samplers,
-            runs_rocprofv3: rocprofv3.is_some(),
-            notices,
-        })
+        Ok(Self { command, folder, samplers, runs_rocprofv3: rocprofv3.is_some(), notices })
     }
 
     pub fn folder(&self) -> &Path {
@@ -135,62 +126,23 @@ impl Tracer {
         let mut notices = self.samplers.finish();
         let program = self.command.get_program().display();
         let status = ending.with_context(|| format!("cannot run {program}"))?.status;
-        if !self.library.exists() {
+        if self.folder.was_emptied() {
             let folder = self.folder.path().display();
             let message = format!(
                 "Records are missing: something emptied {folder} while the program ran. Set TMPDIR to a folder that is left alone."
             );
             notices.push(Notice::new(NoticeCode::RecordingRemoved, message));
         }
-        let has_companion = companion::files(self.folder.path()).next().is_some();
+        let has_companion = rocprofv3::files(self.folder.path()).next().is_some();
         if self.runs_rocprofv3 && !has_companion && !status.success() {
-            let message = "rocprofv3 left no records. It writes them only as the program exits, so a crash or a kill loses them.";
+            let message = format!(
+                "rocprofv3 left no records ({status}). It failed, or the program crashed or was killed before it could write them."
+            );
             notices.push(Notice::new(NoticeCode::Rocprofv3Silent, message));
         }
-        Ok(Recorded { status, pid, folder: self.folder.keep(), notices })
+        self.folder.keep(true);
+        Ok(Recorded { status, pid, folder: self.folder, notices })
     }
-}
-
-impl Recorded {
-    /// rocprofv3 always records the program's arguments, and the folder may outlive us.
-    pub fn remove_arguments(&self) -> Result<()> {
-        companion::files(&self.folder).try_for_each(|file| {
-            companion::blank_arguments(&file).with_context(|| {
-                format!("cannot take the program's arguments out of {}", file.display())
-            })
-        })
-    }
-
-    pub fn discard(&self) {
-        _ = fs::remove_dir_all(&self.folder);
-    }
-}
-
-fn route(request: &Request, program: &Program) -> Result<Route> {
-    let needs_hook = request.domains.keys().any(|domain| domain.needs_hook());
-    let (collector, reason) = if let Some(collector) = request.collector {
-        (collector, "--collector asks for rocprofv3".into())
-    } else if needs_hook && let Some(hip) = unknown_hip(program) {
-        (Collector::Rocprofv3, format!("gfxprof's agent does not know {hip}"))
-    } else {
-        (Collector::Agent, String::new())
-    };
-    Route::choose(&request.domains, collector, &reason, Rocprofv3::find)
-}
-
-/// Names the HIP runtime that the program will use, if the agent cannot trace it.
-fn unknown_hip(program: &Program) -> Option<String> {
-    let version = match program.linked_hip() {
-        Some(file) => match hip_version(file) {
-            Some(version) => version,
-            None => return Some(file.display().to_string()),
-        },
-        None if Rocprofv3::is_installed() => installed_hip(Rocm::find().as_ref())?,
-        // The installed HIP is only a guess at what will be loaded. Without rocprofv3 the agent may as well try.
-        None => return None,
-    };
-    let is_unknown = Collector::for_hip(version) == Collector::Rocprofv3;
-    is_unknown.then(|| format!("HIP {}.{}", version.major, version.minor))
 }
 
 /// Our own rank, or else the variables in which a launcher further down would put a process's.
@@ -216,20 +168,4 @@ fn limits(program: &Program) -> impl Iterator<Item = Notice> {
         Notice::new(NoticeCode::OneNode, message)
     });
     closed.into_iter().chain(launched)
-}
-
-/// A folder that only this user can enter, and the agent in it. The usual place may be one where no code can run.
-fn private_folder() -> Result<(TempDir, PathBuf)> {
-    let make = |parent: &Path| {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("gfxprof-trace-").permissions(Permissions::from_mode(0o700));
-        let folder = builder.tempdir_in(parent)?;
-        agent::install(folder.path()).map(|library| (folder, library))
-    };
-    make(&env::temp_dir())
-        .or_else(|error| {
-            let mut others = ["/tmp", "/var/tmp", "/dev/shm"].into_iter();
-            others.find_map(|parent| make(parent.as_ref()).ok()).ok_or(error)
-        })
-        .context("cannot make a folder to record in; set TMPDIR to a local folder where programs may run")
 }

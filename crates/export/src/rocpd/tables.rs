@@ -11,8 +11,6 @@ use super::schema::Identity;
 
 /// The row for the side of a copy that the trace does not name, usually the host. AMD's views drop a copy without it.
 const UNKNOWN_AGENT: u64 = u64::MAX;
-/// Every kernel must belong to a code object, and the trace does not say which.
-const CODE_OBJECT: i64 = 1;
 
 /// The categories of GPU work in rocprofv3, and in rocprofiler-systems.
 pub(super) const GPU_CATEGORIES: [(&str, &str); 4] = [
@@ -131,6 +129,7 @@ impl<'a> Tables<'a> {
         self.describe_counters(connection)?;
         self.describe_process(connection, rank)?;
         self.describe_agents(connection)?;
+        self.describe_code_objects(connection)?;
         self.describe_kernels(connection)?;
         self.describe_strings(connection)
     }
@@ -203,8 +202,27 @@ impl<'a> Tables<'a> {
         self.insert(connection, "info_agent", columns, &rows)
     }
 
-    fn describe_kernels(&self, connection: &Connection) -> rusqlite::Result<()> {
+    fn code_objects(&self) -> impl Iterator<Item = &'a CodeObject> + use<'a> {
+        let (all, process) = (self.dictionary.code_objects.iter(), self.process);
+        all.map(|(_, object)| object).filter(move |object| object.process == process)
+    }
+
+    fn describe_code_objects(&mut self, connection: &Connection) -> rusqlite::Result<()> {
         let mut rows = Vec::new();
+        for object in self.code_objects() {
+            let storage = if object.uri.starts_with("file:") { "FILE" } else { "MEMORY" };
+            push!(rows; object.number, object.agent.map(|agent| self.agent(Some(agent))), &object.uri);
+            push!(rows; object.load_base, object.load_size, object.load_delta, storage);
+        }
+        let columns = "id agent_id uri load_base load_size load_delta storage_type";
+        self.insert(connection, "info_code_object", columns, &rows)
+    }
+
+    fn describe_kernels(&self, connection: &Connection) -> rusqlite::Result<()> {
+        // Every kernel must belong to a code object, and most traces do not say which.
+        let unknown =
+            self.code_objects().map(|object| object.number).max().unwrap_or(0).wrapping_add(1);
+        let (mut rows, mut needs_unknown) = (Vec::new(), false);
         for &(kernel, id) in &self.kernels.rows {
             let kernel = &self.dictionary.kernels[kernel];
             let name = self.dictionary.text(kernel.name);
@@ -214,13 +232,17 @@ impl<'a> Tables<'a> {
             if kernel.number == 0 {
                 extra["id_unknown"] = true.into();
             }
-            push!(rows; id, CODE_OBJECT, symbol.unwrap_or(name), name, kernel.static_lds, kernel.static_scratch);
+            let object =
+                kernel.code_object.map(|object| self.dictionary.code_objects[object].number);
+            needs_unknown |= object.is_none();
+            push!(rows; id, object.unwrap_or(unknown), Some(kernel.address).filter(|&address| address > 0));
+            push!(rows; symbol.unwrap_or(name), name, kernel.static_lds, kernel.static_scratch);
             push!(rows; kernel.sgprs, kernel.vgprs, kernel.accum_vgprs, extra.to_string());
         }
-        if !rows.is_empty() {
-            self.insert(connection, "info_code_object", "id", &[CODE_OBJECT.into()])?;
+        if needs_unknown {
+            self.insert(connection, "info_code_object", "id", &[unknown.into()])?;
         }
-        let columns = "id code_object_id kernel_name display_name group_segment_size \
+        let columns = "id code_object_id kernel_object kernel_name display_name group_segment_size \
                        private_segment_size sgpr_count arch_vgpr_count accum_vgpr_count extdata";
         self.insert(connection, "info_kernel_symbol", columns, &rows)
     }

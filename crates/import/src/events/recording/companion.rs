@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use gfxprof_base::NoticeCode;
 use gfxprof_model::Domain;
 
+use super::ranges::Ranges;
 use crate::events::json::JsonFile;
 use crate::events::{Emit, Scan};
 use crate::{Error, Result};
@@ -21,10 +22,13 @@ pub(super) fn pid(path: &Path) -> Option<u64> {
 }
 
 /// Streams its events under rocprofiler-systems' category names. Both tools read `CLOCK_BOOTTIME`, so times stay.
-pub(super) fn scan(path: &Path, scan: Scan, emit: &mut Emit) -> Result<()> {
+pub(super) fn scan(path: &Path, ranges: &Ranges, scan: Scan, emit: &mut Emit) -> Result<()> {
     let (dictionary, mut categories) = (scan.dictionary, HashMap::default());
     let scanned = JsonFile::new(path.into()).scan(scan, &mut |mut batch| {
         for region in &mut batch.regions {
+            if region.parent == 0 {
+                region.parent = ranges.around(region);
+            }
             let recorded = region.category;
             region.category = *categories.entry(recorded).or_insert_with(|| {
                 match Domain::of(dictionary.text(recorded)) {

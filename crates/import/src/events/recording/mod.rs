@@ -1,27 +1,34 @@
 //! The files that gfxprof's own agent and samplers write.
 
+mod agents;
 mod companion;
 mod events;
+mod gpu_work;
+mod numbering;
 mod open;
+mod ranges;
 mod signature;
+mod survey;
 #[cfg(test)]
 mod tests;
-mod thread_names;
 
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gfxprof_base::{InputError, NoticeCode};
-use gfxprof_model::{Process, Thread};
-use gfxprof_record::{CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
+use gfxprof_base::{InputError, NoticeCode, Progress};
+use gfxprof_model::{Process, ProcessId, Thread, Wants};
+use gfxprof_record::{Awaited, CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
 
 use super::{Emit, Preview, Scan, json};
 use crate::Result;
 pub use companion::COMPANION_PREFIX;
-use events::Events;
-use thread_names::ThreadNames;
+use events::{Events, Reading};
+use gpu_work::GpuWork;
+use numbering::Numbering;
+use ranges::Ranges;
+use survey::{Described, Survey};
 
 /// All files of one process: one for each program that it ran, its samplers', and rocprofv3's.
 #[derive(Clone)]
@@ -141,29 +148,62 @@ impl Recording {
         let process = scan.dictionary.processes.intern(key, || self.process(scan.unit));
         self.tell_of_losses(scan);
 
-        let (companions, own): (Vec<_>, Vec<_>) =
-            self.files.iter().partition(|(path, _)| companion::pid(path).is_some());
-        let mut names = ThreadNames::default();
-        for (file, (path, _)) in own.iter().enumerate() {
+        let mut survey = Survey::default();
+        for (path, _) in self.own_files() {
+            survey.start_file();
             chunks(path, usize::MAX, |_, chunk| {
-                names.read(file, chunk);
+                survey.read(chunk);
                 Ok(())
             })?;
         }
-        for (tid, name) in names.by_tid {
+        for (tid, name) in survey.thread_names {
             scan.dictionary.threads.intern((process, tid), || Thread { process, tid, name });
         }
+        for (path, _) in self.companions() {
+            let ranges = self.ranges(scan, process)?;
+            companion::scan(path, &ranges, scan, emit)?;
+        }
+        let reading = self.companions().next().map_or(Reading::Alone, |_| Reading::WithCompanion);
+        self.scan_own(scan, process, survey.files, reading, emit)
+    }
 
-        companions.iter().try_for_each(|(path, _)| companion::scan(path, scan, emit))?;
-        let mut events = Events::new(scan, process, !companions.is_empty());
-        for (path, _) in &own {
-            chunks(path, 1, |_, chunk| {
-                events.describe_devices(Records::of(chunk).1.flatten());
+    fn companions(&self) -> impl Iterator<Item = &(PathBuf, Header)> {
+        self.files.iter().filter(|(path, _)| companion::pid(path).is_some())
+    }
+
+    fn own_files(&self) -> impl Iterator<Item = &(PathBuf, Header)> {
+        self.files.iter().filter(|(path, _)| companion::pid(path).is_none())
+    }
+
+    /// Empty unless the scan wants the parents of calls.
+    fn ranges(&self, scan: Scan, process: ProcessId) -> Result<Ranges> {
+        let mut ranges = Ranges::default();
+        if scan.wants.regions && scan.wants.details {
+            let files = Vec::from_iter(self.own_files().map(|_| Described::default()));
+            let wants = Wants { regions: true, ..Wants::default() };
+            let scan = Scan { wants, progress: &Progress::default(), ..scan };
+            self.scan_own(scan, process, files, Reading::RegionsOnly, &mut |batch| {
+                ranges.add(&batch.regions);
                 Ok(())
             })?;
         }
-        for (path, header) in &own {
-            events.start_file();
+        ranges.nest();
+        Ok(ranges)
+    }
+
+    fn scan_own(
+        &self,
+        scan: Scan,
+        process: ProcessId,
+        files: Vec<Described>,
+        reading: Reading,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        let taken = if reading == Reading::Alone { 0 } else { companion::OWN_CORRELATIONS };
+        let work = GpuWork::new(scan.dictionary, process, &files, Numbering::above(taken));
+        let mut events = Events::new(scan, process, work, reading);
+        for ((path, header), described) in self.own_files().zip(files) {
+            events.start_file(described);
             chunks(path, usize::MAX, |offset, chunk| {
                 let (writer, records) = Records::of(chunk);
                 let damaged = |at| {
@@ -197,10 +237,21 @@ impl Recording {
             );
             dictionary.notice(NoticeCode::RecordsLost, message);
         }
-        let awaited = headers().map(|header| header.awaited).fold(0, u64::saturating_add);
-        if awaited > 0 {
+        let total = |count: fn(Awaited) -> u32| {
+            headers().map(|header| u64::from(count(header.awaited))).sum::<u64>()
+        };
+        let awaited =
+            [(total(|it| it.kernels), "kernel(s)"), (total(|it| it.copies), "copy or copies")];
+        let awaited = Vec::from_iter(
+            awaited
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, what)| format!("{count} {what}")),
+        );
+        if !awaited.is_empty() {
             let message = format!(
-                "Process {pid} ended before HIP had reported {awaited} kernel(s) that it launched, so they are not in the trace."
+                "Process {pid} ended before the runtime had reported {} that it launched, so they are not in the trace.",
+                awaited.join(" and ")
             );
             dictionary.notice(NoticeCode::KernelsUnreported, message);
         }

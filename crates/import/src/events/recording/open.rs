@@ -8,10 +8,16 @@ use gfxprof_model::{Dictionary, Region, RegionKind};
 /// A notice shows this many threads, and this many of the innermost regions of each.
 const SHOWN: usize = 3;
 
+#[derive(Clone, Copy)]
+pub(super) struct End {
+    pub time: u64,
+    pub result: Option<u64>,
+}
+
 /// Pairs regions with their ends, whichever comes first. Both go by correlation id.
 pub(super) struct OpenRegions<T> {
     begun: BTreeMap<u64, T>,
-    ends: BTreeMap<u64, u64>,
+    ends: BTreeMap<u64, End>,
 }
 
 impl<T> Default for OpenRegions<T> {
@@ -22,16 +28,16 @@ impl<T> Default for OpenRegions<T> {
 
 impl<T> OpenRegions<T> {
     /// The region's end, if that has come. If not, the region is kept.
-    pub fn begin(&mut self, correlation: u64, region: impl FnOnce() -> T) -> Option<u64> {
+    pub fn begin(&mut self, correlation: u64, region: impl FnOnce() -> T) -> Option<End> {
         let end = self.ends.remove(&correlation);
         self.begun.extend(end.is_none().then(|| (correlation, region())));
         end
     }
 
     /// The region, if that has come. If not, the end is kept.
-    pub fn end(&mut self, correlation: u64, time: u64) -> Option<T> {
+    pub fn end(&mut self, correlation: u64, end: End) -> Option<T> {
         let region = self.begun.remove(&correlation);
-        self.ends.extend(region.is_none().then_some((correlation, time)));
+        self.ends.extend(region.is_none().then_some((correlation, end)));
         region
     }
 

@@ -373,6 +373,7 @@ impl<'a> Entities<'a> {
             sgprs,
             static_lds,
             static_scratch,
+            ..Kernel::default()
         };
         let id = dictionary.kernels.intern((process, number, name), || kernel);
         self.kernels.insert((process, row), id);

@@ -22,14 +22,14 @@ static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-pub(super) fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_json =
         |file: &PathBuf| file.extension().is_some_and(|it| it == "json") && file.is_file();
     entries(folder).into_iter().filter(is_json)
 }
 
 /// Overwrites them in place, since the file may be too large to copy.
-pub(super) fn blank_arguments(path: &Path) -> io::Result<()> {
+pub fn blank_arguments(path: &Path) -> io::Result<()> {
     let (file, mut head) = (File::options().read(true).write(true).open(path)?, Vec::new());
     (&file).take(HEAD_BYTES).read_to_end(&mut head)?;
     let Some(range) = arguments(&head) else { return Ok(()) };

@@ -7,26 +7,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 
-use crate::agent::hip_version;
 use crate::child::Executable;
-use crate::probe::{HIP_RUNTIME, Rocm, Version, find_library};
 
-/// The version of the HIP runtime that a program would get if it brought none.
-pub fn installed_hip(rocm: Option<&Rocm>) -> Option<Version> {
-    let own = |library: &PathBuf| {
-        rocm.is_some_and(|rocm| {
-            rocm.path.canonicalize().is_ok_and(|path| library.starts_with(path))
-        })
-    };
-    let library = find_library(HIP_RUNTIME, rocm.map(|rocm| &*rocm.path));
-    let (of_library, of_rocm) =
-        (library.as_deref().and_then(hip_version), rocm.and_then(|rocm| rocm.version));
-    // A distribution's old HIP may lie on the loader's path beside the ROCm in use.
-    if library.as_ref().is_some_and(own) { of_library.or(of_rocm) } else { of_rocm.or(of_library) }
-}
-
-pub(super) struct Program {
+pub struct Program {
     pub path: PathBuf,
+    /// The Python that it is, or that runs it.
+    pub python: Option<PathBuf>,
     /// As `ldd` lists them; `None` for a script, or where there is no `ldd`.
     libraries: Option<String>,
 }
@@ -41,6 +27,12 @@ fn is_loader(path: &Path) -> bool {
 impl Program {
     pub fn find(command: &[OsString]) -> Result<Self> {
         let file = Executable::find(&command[0])?;
+        let is_python = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"))
+        };
+        let python = Some(file.path.clone())
+            .filter(is_python)
+            .or_else(|| file.interpreter().filter(is_python));
         let (is_elf, path) = (file.is_elf(), file.path);
         let list = || {
             let mut ldd = Command::new(if is_loader(&path) { &path } else { Path::new("ldd") });
@@ -52,12 +44,12 @@ impl Program {
             let output = ldd.stdin(Stdio::null()).output().ok()?;
             Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
         };
-        Ok(Self { libraries: is_elf.then(list).flatten(), path })
+        Ok(Self { libraries: is_elf.then(list).flatten(), python, path })
     }
 
-    /// The file of the HIP runtime that it is linked with.
-    pub fn linked_hip(&self) -> Option<&Path> {
-        let line = self.libraries.as_ref()?.lines().find(|line| line.contains(HIP_RUNTIME))?;
+    /// The file of a library that it is linked with, by the start of its name.
+    pub fn linked(&self, name: &str) -> Option<&Path> {
+        let line = self.libraries.as_ref()?.lines().find(|line| line.contains(name))?;
         Some(line.rsplit(" => ").next()?.rsplit_once(" (")?.0.trim().as_ref())
     }
 

@@ -1,0 +1,21 @@
+//! The client of rocprofiler-sdk, which gives calls, kernels, copies, allocations and counters from ROCm 6.2 on.
+//!
+//! Only the SDK's callbacks are used. Its buffers would hold records back until they are full, and a crash would lose them.
+
+mod abi;
+mod agents;
+mod api;
+mod calls;
+mod client;
+mod code_objects;
+mod counters;
+mod dispatches;
+mod library;
+mod memory;
+mod registration;
+mod schedule;
+mod signatures;
+mod synchronization;
+
+pub use api::is_connected;
+pub use library::is_in_reach;

@@ -1,0 +1,84 @@
+//! Lets the SDK's reports catch up when the program has waited for its kernels.
+//!
+//! The SDK reports a kernel from another thread, a moment after the program can see that it is done. A crash or a kill
+//! right after the wait would otherwise lose a kernel that the GPU had finished.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use gfxprof_record::now;
+
+/// How long to wait for the next report, in nanoseconds. It bounds the cost of taking a kernel for finished that is not.
+const PATIENCE: u64 = 20_000_000;
+
+/// Two threads write these, so each has a cache line.
+#[repr(align(64))]
+struct Count(AtomicU64);
+
+/// Hardware queues that share one of these only make a wait end early or late.
+pub struct Queue {
+    launched: Count,
+    reported: Count,
+}
+
+static QUEUES: [Queue; 128] =
+    [const { Queue { launched: Count(AtomicU64::new(0)), reported: Count(AtomicU64::new(0)) } }; _];
+
+#[derive(Clone, Copy)]
+struct Launch {
+    queue: &'static Queue,
+    /// Its place in the queue, from 1.
+    place: u64,
+    stream: u64,
+}
+
+thread_local! {
+    static LAST_LAUNCH: Cell<Option<Launch>> = const { Cell::new(None) };
+    static DEVICE: Cell<Option<u64>> = const { Cell::new(Some(0)) };
+}
+
+#[inline]
+pub fn launched(queue: u64, stream: u64) -> &'static Queue {
+    let queue = &QUEUES[queue as usize % QUEUES.len()];
+    LAST_LAUNCH.set(Some(Launch {
+        queue,
+        place: queue.launched.0.fetch_add(1, Relaxed) + 1,
+        stream,
+    }));
+    queue
+}
+
+impl Queue {
+    #[inline]
+    pub fn reported(&self) {
+        self.reported.0.fetch_add(1, Release);
+    }
+}
+
+/// A wait for another GPU says nothing of the last launch.
+pub fn device_is_set(device: Option<u64>) {
+    if DEVICE.replace(device) != device {
+        LAST_LAUNCH.set(None);
+    }
+}
+
+/// The thread has waited for a stream, or for its whole GPU.
+pub fn catch_up(stream: Option<u64>) {
+    let is_finished = |launch: &Launch| stream.is_none_or(|stream| stream == launch.stream);
+    let Some(Launch { queue, place, .. }) = LAST_LAUNCH.get().filter(is_finished) else { return };
+    LAST_LAUNCH.set(None);
+    let (mut seen, mut deadline) = (u64::MAX, 0);
+    loop {
+        match queue.reported.0.load(Acquire) {
+            reported if reported >= place => return,
+            reported if reported != seen => (seen, deadline) = (reported, now() + PATIENCE),
+            // A report that never comes must not hold up every later wait.
+            _ if now() > deadline => {
+                queue.reported.0.fetch_max(place, Relaxed);
+                return;
+            }
+            _ => std::thread::yield_now(),
+        }
+    }
+}

@@ -58,7 +58,7 @@ def main() -> None:
     cargo += [] if options.agent else ["-p", "gfxprof-collect"]
     subprocess.run(cargo, cwd=ROOT, check=True)
     # The copy that the binary carries, which is optimised in every profile.
-    built = ROOT.glob("target/debug/build/gfxprof-collect-*/out/libgfxprof_agent.so")
+    built = ROOT.glob("target/debug/build/gfxprof-collect-*/out/*/preload/libgfxprof_agent.so")
     agent = options.agent or max(built, key=lambda path: path.stat().st_mtime)
     untraced = [ROOT / "target/debug/libgfxprof_stub_hsa.so"]
     traced = [*untraced, agent.resolve()]

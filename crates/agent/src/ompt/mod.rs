@@ -12,7 +12,7 @@ use gfxprof_record::Topic;
 
 use crate::loader::{self, Library};
 use crate::settings::{Domain, wants};
-use crate::{recorder, symbols, system};
+use crate::{recorder, sdk, symbols, system};
 
 type Lookup = extern "C" fn(*const c_char) -> Option<callbacks::SetCallback>;
 type StartTool = extern "C" fn(c_uint, *const c_char) -> *mut Tool;
@@ -64,7 +64,7 @@ fn next_tool(version: c_uint, runtime: *const c_char) -> Option<*mut Tool> {
     Some(start(version, runtime)).filter(|tool| !tool.is_null())
 }
 
-/// rocprofv3's library offers itself even when it is to record nothing of OpenMP.
+/// rocprofiler-sdk offers itself even when it is to record nothing of OpenMP.
 fn is_rocprofiler(tool: *mut Tool) -> bool {
     // SAFETY: a tool's record lasts as long as the runtime.
     let file = symbols::file_of(unsafe { (*tool).initialize } as _);
@@ -74,7 +74,9 @@ fn is_rocprofiler(tool: *mut Tool) -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn ompt_start_tool(version: c_uint, runtime: *const c_char) -> *mut Tool {
     system::keeping_errno(|| {
-        let other = next_tool(version, runtime);
+        // An SDK that is there only for the agent must not keep out the tool of `OMP_TOOL_LIBRARIES`.
+        let other = next_tool(version, runtime)
+            .filter(|&tool| !is_rocprofiler(tool) || sdk::is_wanted_by_others());
         if wants(Domain::Ompt) {
             if other.is_some_and(|tool| !is_rocprofiler(tool)) {
                 give_way("one of the program's libraries is an OMPT tool");

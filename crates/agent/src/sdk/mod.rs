@@ -18,4 +18,4 @@ mod signatures;
 mod synchronization;
 
 pub use api::is_connected;
-pub use library::is_in_reach;
+pub use library::{is_in_reach, is_wanted_by_others};

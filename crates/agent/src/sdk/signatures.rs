@@ -101,7 +101,7 @@ fn shape_of(argument: &Argument) -> (Shape, usize) {
 }
 
 fn is_handle(printed: &str) -> bool {
-    printed.starts_with("{handle=") && !printed.contains(',')
+    printed.trim_start_matches('{').starts_with("handle=") && !printed.contains(',')
 }
 
 fn is_enumeration(printed: &str) -> bool {

@@ -66,16 +66,18 @@ pub fn rocprofv3(system: &System) -> Finding {
 }
 
 pub fn hip_runtime(system: &System) -> Finding {
-    library(Check("HIP runtime", &[Ability::Ceilings]), HIP_RUNTIME, system)
+    let own = system.stack.hip.as_ref().filter(|_| system.stack.is_own);
+    library(Check("HIP runtime", &[Ability::Ceilings]), HIP_RUNTIME, own.cloned(), system)
 }
 
 pub fn hiprtc(system: &System) -> Finding {
-    library(Check("hiprtc", &[Ability::Ceilings]), HIPRTC, system)
+    library(Check("hiprtc", &[Ability::Ceilings]), HIPRTC, None, system)
 }
 
-fn library(check: Check, name: &str, system: &System) -> Finding {
+fn library(check: Check, name: &str, own: Option<PathBuf>, system: &System) -> Finding {
     let remedy = "Install ROCm's HIP runtime, 6.0 or later, or add its folder to LD_LIBRARY_PATH.";
-    let Some(file) = find_library(name, system.stack.rocm.as_ref().map(|rocm| &*rocm.path)) else {
+    let rocm = system.stack.rocm.as_ref().map(|rocm| &*rocm.path);
+    let Some(file) = own.or_else(|| find_library(name, rocm)) else {
         return check.problem(format!("{name} is not in ROCm or on the loader's path"), remedy);
     };
     let file = file.display().to_string();

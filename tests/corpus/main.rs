@@ -1,16 +1,19 @@
 //! Tests on real recordings, which `GFXPROF_CORPUS` points to: `cargo test --test corpus`.
 
 mod bubbles;
+mod counter_checks;
 mod counter_definitions;
 mod counter_names;
 mod metrics;
 mod profile;
+mod readers;
 mod round_trip;
 mod runs;
 mod sampling;
 mod summary;
 mod system;
 mod trace;
+mod trace_checks;
 mod trace_totals;
 mod validate;
 mod verdicts;

@@ -33,6 +33,7 @@ pub enum NoticeCode {
     HipNotTraced,
     ImpossibleTime,
     KernelOverrun,
+    KernelsLost,
     KernelsNotRenamed,
     KernelsUnreported,
     LeftoverFile,
@@ -63,6 +64,7 @@ pub enum NoticeCode {
     PassedOver,
     PerfettoUnfinished,
     RankIdle,
+    RecordSkipped,
     RecordingRemoved,
     RecordsLost,
     RecordsUnread,
@@ -80,6 +82,7 @@ pub enum NoticeCode {
     StacksByTimers,
     StillRunning,
     StragglersUnexplained,
+    TimeCorrected,
     TooFewLaunches,
     UnevenLaunches,
     UnexpectedKind,
@@ -92,6 +95,8 @@ pub enum NoticeCode {
     UnlikeRanks,
     UnmatchedLaunches,
     UnreadableInput,
+    ValueCorrected,
+    ZeroCounters,
 }
 
 impl std::fmt::Display for NoticeCode {

@@ -1,0 +1,1 @@
+//! Counter files whose recorder made a mistake.

@@ -1,0 +1,1 @@
+//! Traces whose recorder made a mistake.

@@ -10,32 +10,36 @@ pub struct OpenCall {
 }
 
 #[derive(Default)]
-pub struct CallStack(Vec<OpenCall>);
+pub struct CallStack {
+    open: Vec<OpenCall>,
+    /// The calls that begin now are the agent's own.
+    pub is_muted: bool,
+}
 
 impl CallStack {
     /// Returns the call's depth, from 1.
     #[inline]
     pub fn push(&mut self, call: OpenCall) -> u64 {
-        self.0.push(call);
-        self.0.len() as u64
+        self.open.push(call);
+        self.open.len() as u64
     }
 
     /// Also drops the deeper calls, which an exception has left.
     #[inline]
     pub fn pop(&mut self, depth: u64) -> Option<OpenCall> {
         let index = (depth as usize).checked_sub(1)?;
-        let call = *self.0.get(index)?;
-        self.0.truncate(index);
+        let call = *self.open.get(index)?;
+        self.open.truncate(index);
         Some(call)
     }
 
     /// The call that work belongs to if it is submitted now: HIP's, and not those that HIP makes of HSA.
     #[inline]
     pub fn submitter(&self) -> Option<&OpenCall> {
-        self.0.iter().rfind(|call| call.stream.is_some()).or(self.0.last())
+        self.open.iter().rfind(|call| call.stream.is_some()).or(self.open.last())
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.open.clear();
     }
 }

@@ -19,15 +19,15 @@ const ENGINES: &str = "location_id domain drm_render_minor num_sdma_engines num_
     num_sdma_queues_per_engine num_cp_queues max_engine_clk_ccompute max_engine_clk_fcompute - - - cu_per_engine \
     max_waves_per_cu family_id workgroup_max_size grid_max_size";
 
-/// Each agent's handle.
-static HANDLES: OnceLock<Vec<u64>> = OnceLock::new();
+/// Each agent's handle and name.
+static HANDLES: OnceLock<Vec<(u64, String)>> = OnceLock::new();
 /// Each one's node and facts.
 static DEVICES: OnceLock<Vec<(u32, String)>> = OnceLock::new();
 
 pub fn learn(api: &Api) -> Outcome {
     let agents = api.agents()?;
     DEVICES.get_or_init(|| agents.iter().map(|agent| (agent.node, facts(agent))).collect());
-    HANDLES.get_or_init(|| agents.iter().map(|agent| agent.id).collect());
+    HANDLES.get_or_init(|| agents.iter().map(|agent| (agent.id, agent.name.text())).collect());
     Ok(())
 }
 
@@ -52,10 +52,15 @@ fn facts(agent: &AgentData) -> String {
     facts
 }
 
+/// Such as `gfx942`.
+pub fn name(handle: u64) -> Option<&'static str> {
+    HANDLES.get()?.iter().find(|(own, _)| *own == handle).map(|(_, name)| name.as_str())
+}
+
 /// The number that this thread's records give the agent.
 #[inline]
 pub fn device(thread: &mut Thread, handle: u64) -> u32 {
     let (Some(handles), Some(devices)) = (HANDLES.get(), DEVICES.get()) else { return NO_DEVICE };
     thread.describe_devices(|| devices);
-    handles.iter().position(|&own| own == handle).map_or(NO_DEVICE, |index| devices[index].0)
+    handles.iter().position(|(own, _)| *own == handle).map_or(NO_DEVICE, |index| devices[index].0)
 }

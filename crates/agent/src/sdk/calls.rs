@@ -93,6 +93,9 @@ impl Handler for Calls {
 
 #[inline(always)]
 fn enter(thread: &mut Thread, table: &Table, call: &Call, event: Event) -> u64 {
+    if thread.calls.is_muted {
+        return 0;
+    }
     let correlation = thread.next_correlation();
     let stream =
         (table.category == Category::Hip).then(|| match call.stream(event.payload).unwrap_or(0) {

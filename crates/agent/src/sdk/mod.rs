@@ -12,6 +12,7 @@ mod counters;
 mod dispatches;
 mod library;
 mod memory;
+mod registers;
 mod registration;
 mod schedule;
 mod signatures;

@@ -39,6 +39,9 @@ pub(super) struct FinishedPass {
     /// As planned.
     pub counters: Counters,
     pub dispatches: u64,
+    /// If not, rocprofv3 counted it, and readers must allow for its mistakes.
+    #[serde(default)]
+    pub by_agent: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -130,12 +133,13 @@ impl Manifest {
     }
 
     /// The file of this number now holds these passes.
-    pub fn add(&mut self, number: u32, passes: &[Counters], dispatches: u64) {
+    pub fn add(&mut self, number: u32, passes: &[Counters], dispatches: u64, by_agent: bool) {
         self.passes.retain(|known| known.number != number);
         self.passes.extend(passes.iter().map(|counters| FinishedPass {
             number,
             counters: counters.clone(),
             dispatches,
+            by_agent,
         }));
     }
 

@@ -163,7 +163,7 @@ impl Passes<'_> {
             Vec::from_iter(passes.iter().map(|pass| requests(pass, self.machine.arch(), channels)));
         config::write_perfmon(&self.folder.path, number, &names)?;
         drafts.commit()?;
-        self.manifest.add(number, passes, converted.dispatches);
+        self.manifest.add(number, passes, converted.dispatches, !self.runner.uses_rocprofv3());
         Ok(self.manifest.write(&self.folder.path)?)
     }
 

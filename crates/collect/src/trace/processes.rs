@@ -1,5 +1,6 @@
 //! Which of a run's processes deserve an output.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -78,7 +79,30 @@ pub fn processes(folder: &Path, first: u32) -> Result<(Vec<Process>, Vec<Notice>
             format!("Process {pid} is still running. Its trace ends here."),
         )
     }));
-    Ok((kept, notices))
+    Ok((join_sampled(kept, first), notices))
+}
+
+/// A build or a data loader starts thousands of children, and a file for each would be mostly its schema. So those of a rank that
+/// were only sampled become one process, but for the one that we started and one that has most of the samples.
+fn join_sampled(processes: Vec<Process>, first: u32) -> Vec<Process> {
+    let rank = |process: &Process| process.recording.header().rank;
+    let mut frames = BTreeMap::<_, usize>::new();
+    processes.iter().for_each(|it| *frames.entry(rank(it)).or_default() += it.content.frames);
+    let (mut joined, mut hosts) = (Vec::<Process>::new(), BTreeMap::new());
+    for process in processes {
+        let is_first = process.recording.header().pid == u64::from(first);
+        let has_most = 2 * process.content.frames > frames[&rank(&process)];
+        let is_minor = !process.content.has_events && !is_first && !has_most;
+        let host = is_minor.then(|| *hosts.entry(rank(&process)).or_insert(joined.len()));
+        match host.and_then(|host| joined.get_mut(host)) {
+            Some(host) => {
+                host.content.frames += process.content.frames;
+                host.recording.absorb(process.recording);
+            }
+            None => joined.push(process),
+        }
+    }
+    joined
 }
 
 fn is_running(pid: u64) -> bool {

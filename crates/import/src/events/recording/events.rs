@@ -9,7 +9,7 @@ use super::agents::HOST;
 use super::gpu_work::GpuWork;
 use super::open::{End, OpenRegions};
 use super::signature::Signature;
-use super::survey::Described;
+use super::survey::{Described, marked};
 use crate::events::Scan;
 
 /// By [`Category`], under the names that rocprofiler-systems gives them.
@@ -59,6 +59,8 @@ pub(super) struct Events<'a> {
     signatures: HashMap<Name, Signature>,
     counters: HashMap<(Name, Option<u32>), (CounterId, Name)>,
     reading: Reading,
+    /// As [`Described::guest`], of the current file.
+    guest: Option<u64>,
     /// Room for an argument's text.
     text: String,
 }
@@ -75,6 +77,7 @@ impl<'a> Events<'a> {
             signatures: HashMap::default(),
             counters: HashMap::default(),
             reading,
+            guest: None,
             text: String::new(),
         }
     }
@@ -82,6 +85,7 @@ impl<'a> Events<'a> {
     pub fn start_file(&mut self, described: Described) {
         self.writers.clear();
         self.counters.clear();
+        self.guest = described.guest;
         self.work.start_file(described);
     }
 
@@ -230,6 +234,8 @@ impl<'a> Events<'a> {
             let mut parts = dictionary.text(text).split('\t').map(String::from);
             let [category, name, symbol, unit, description] =
                 [(); 5].map(|()| parts.next().unwrap_or_default());
+            let (name, symbol) = (marked(name, self.guest), marked(symbol, self.guest));
+            let key = (process, device.map_or(HOST ^ self.guest.unwrap_or(0), u64::from), text);
             let agent = device.map(|device| agents.device(device)).or_else(|| Some(agents.host()));
             let counter = || Counter {
                 process,
@@ -240,9 +246,7 @@ impl<'a> Events<'a> {
                 description,
                 ..Counter::default()
             };
-            let counter = dictionary
-                .counters
-                .intern((process, device.map_or(HOST, u64::from), text), counter);
+            let counter = dictionary.counters.intern(key, counter);
             *self.counters.entry((text, device)).or_insert((counter, dictionary.name(&category)))
         })
     }

@@ -105,13 +105,26 @@ impl Recording {
         Ok(())
     }
 
+    /// Takes in another process, whose threads and readings are then marked with its pid.
+    pub fn absorb(&mut self, other: Self) {
+        self.files.extend(other.files);
+    }
+
+    /// The pid of an absorbed process, if this is the header of one.
+    fn guest(&self, header: &Header) -> Option<u64> {
+        Some(header.pid).filter(|&pid| pid != 0 && pid != self.files[0].1.pid)
+    }
+
     pub fn files(&self) -> Vec<&Path> {
         self.files.iter().map(|(path, _)| path.as_path()).collect()
     }
 
     /// That of the last program that the process ran.
     pub fn header(&self) -> &Header {
-        let named = self.files.iter().rfind(|(_, header)| !header.command.is_empty());
+        let named = self
+            .files
+            .iter()
+            .rfind(|(_, header)| !header.command.is_empty() && self.guest(header).is_none());
         &named.unwrap_or(&self.files[0]).1
     }
 
@@ -149,8 +162,8 @@ impl Recording {
         self.tell_of_losses(scan);
 
         let mut survey = Survey::default();
-        for (path, _) in self.own_files() {
-            survey.start_file();
+        for (path, header) in self.own_files() {
+            survey.start_file(self.guest(header));
             chunks(path, usize::MAX, |_, chunk| {
                 survey.read(chunk);
                 Ok(())

@@ -20,11 +20,18 @@ impl Writer {
 /// What one file describes, by the numbers that it uses.
 #[derive(Default)]
 pub(super) struct Described {
+    /// The pid of its process, if that is not the one whose recording it is part of.
+    pub guest: Option<u64>,
     pub devices: BTreeMap<u32, String>,
     /// With their URIs.
     pub code_objects: BTreeMap<u64, (CodeObject, String)>,
     /// With their names.
     pub symbols: HashMap<u64, (Symbol, String)>,
+}
+
+/// The name of a thread or a reading, with the pid of a guest.
+pub(super) fn marked(name: String, guest: Option<u64>) -> String {
+    guest.map(|pid| format!("{name} [pid {pid}]")).unwrap_or(name)
 }
 
 #[derive(Default)]
@@ -35,9 +42,9 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn start_file(&mut self) {
+    pub fn start_file(&mut self, guest: Option<u64>) {
         self.writers.clear();
-        self.files.push(Described::default());
+        self.files.push(Described { guest, ..Described::default() });
     }
 
     pub fn read(&mut self, chunk: &[u8]) {
@@ -56,7 +63,7 @@ impl Survey {
                     let (is_renamed, name) =
                         (writer.tid.replace(tid) == Some(tid), writer.text(name));
                     if !name.is_empty() && (is_renamed || !self.thread_names.contains_key(&tid)) {
-                        self.thread_names.insert(tid, name);
+                        self.thread_names.insert(tid, marked(name, file.guest));
                     }
                 }
                 Record::Device { device, facts } => {

@@ -5,9 +5,9 @@
 #include <rocprofiler-sdk/rocprofiler.h>
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 
 enum Work { CALL, LAUNCH_CALL, WAIT, DISPATCH, WORKS };
@@ -16,7 +16,6 @@ static const char* NAMES[] = {"call", "launch", "wait", "dispatch"};
 constexpr long PREEMPTED_NS = 400'000;
 
 static std::atomic<long> total_ns[WORKS], pieces[WORKS];
-static double clock_ns;
 
 static long now() {
     timespec time;
@@ -25,14 +24,15 @@ static long now() {
 }
 
 static void timed(rocprofiler_callback_tracing_record_t record, rocprofiler_user_data_t* word, void* callback) {
-    long start = now();
+    // The second reading of the clock shows what the third costs.
+    long before = now(), start = now();
     ((rocprofiler_callback_tracing_cb_t)callback)(record, word, nullptr);
-    long ns = now() - start;
+    long ns = now() - start - (start - before);
     Work work = record.kind == ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH                   ? DISPATCH
                 : record.operation == ROCPROFILER_HIP_RUNTIME_API_ID_hipLaunchKernel      ? LAUNCH_CALL
                 : record.operation == ROCPROFILER_HIP_RUNTIME_API_ID_hipStreamSynchronize ? WAIT
                                                                                           : CALL;
-    if (ns < PREEMPTED_NS || work == WAIT) total_ns[work] += ns - long(clock_ns);
+    if (std::abs(ns) < PREEMPTED_NS || work == WAIT) total_ns[work] += ns;
     pieces[work] += record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER;
 }
 
@@ -54,14 +54,6 @@ __attribute__((constructor)) static void intercept() {
     mprotect((void*)((size_t)symbol & ~4095ul), 8192, PROT_READ | PROT_WRITE | PROT_EXEC);
     decltype(configure) replacement = configure_timed;
     symbol->st_value = (char*)replacement - (char*)library.dli_fbase;
-
-    constexpr int ROUNDS = 1000;
-    clock_ns = 1e9;
-    for (int attempt = 0; attempt < 20; attempt++) {
-        long start = now();
-        for (int round = 0; round < ROUNDS; round++) now();
-        clock_ns = std::min(clock_ns, double(now() - start) / ROUNDS);
-    }
 }
 
 __attribute__((destructor)) static void report() {

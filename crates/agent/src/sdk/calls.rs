@@ -61,14 +61,18 @@ pub fn expect(kind: u32, library: &Library, operations: &[u32]) {
     });
 }
 
-#[inline]
+#[inline(always)]
 fn find(event: Event) -> Option<(&'static Table, &'static Call)> {
     let table = TABLES.get(event.kind as usize)?.get()?;
     let call = table.calls.get(event.operation as usize)?;
+    Some((table, call.get().or_else(|| learn(table, call, event))?))
+}
+
+#[cold]
+fn learn(table: &Table, call: &'static OnceLock<Call>, event: Event) -> Option<&'static Call> {
     // HIP's union of results has room for a `hipChannelFormatDesc`.
     let result_bytes = if table.category == Category::Hip { 24 } else { 8 };
-    let api = api::get()?;
-    Some((table, call.get_or_init(|| Call::learn(api, event, result_bytes))))
+    api::get().map(|api| call.get_or_init(|| Call::learn(api, event, result_bytes)))
 }
 
 /// The word of a call is its place in the thread's stack of calls, from 1.

@@ -1,7 +1,8 @@
 //! Lets the SDK's reports catch up when the program has waited for its kernels.
 //!
 //! The SDK reports a kernel from another thread, a moment after the program can see that it is done. A crash or a kill
-//! right after the wait would otherwise lose a kernel that the GPU had finished.
+//! right after the wait would otherwise lose a kernel that the GPU had finished. But the GPU idles meanwhile, so a program that
+//! waits all the time is not held up each time.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
@@ -11,6 +12,11 @@ use gfxprof_record::now;
 
 /// How long to wait for the next report, in nanoseconds. It bounds the cost of taking a kernel for finished that is not.
 const PATIENCE: u64 = 20_000_000;
+
+/// A thread spends at most one part in this many of its time on catching up.
+const TIME_SHARE: u64 = 100;
+/// It may draw on the share of so many nanoseconds at once.
+const LONGEST_SAVING: u64 = 3_000_000_000;
 
 /// Two threads write these, so each has a cache line.
 #[repr(align(64))]
@@ -35,6 +41,8 @@ struct Launch {
 
 thread_local! {
     static LAST_LAUNCH: Cell<Option<Launch>> = const { Cell::new(None) };
+    /// The time up to which the thread has spent its share.
+    static SPENT_UNTIL: Cell<u64> = const { Cell::new(0) };
     static DEVICE: Cell<Option<u64>> = const { Cell::new(Some(0)) };
 }
 
@@ -54,6 +62,18 @@ impl Queue {
     pub fn reported(&self) {
         self.reported.0.fetch_add(1, Release);
     }
+
+    fn wait_for(&self, place: u64) {
+        let (mut seen, mut deadline) = (u64::MAX, 0);
+        loop {
+            match self.reported.0.load(Acquire) {
+                reported if reported >= place => return,
+                reported if reported != seen => (seen, deadline) = (reported, now() + PATIENCE),
+                _ if now() > deadline => return,
+                _ => std::thread::yield_now(),
+            }
+        }
+    }
 }
 
 /// A wait for another GPU says nothing of the last launch.
@@ -68,17 +88,10 @@ pub fn catch_up(stream: Option<u64>) {
     let is_finished = |launch: &Launch| stream.is_none_or(|stream| stream == launch.stream);
     let Some(Launch { queue, place, .. }) = LAST_LAUNCH.get().filter(is_finished) else { return };
     LAST_LAUNCH.set(None);
-    let (mut seen, mut deadline) = (u64::MAX, 0);
-    loop {
-        match queue.reported.0.load(Acquire) {
-            reported if reported >= place => return,
-            reported if reported != seen => (seen, deadline) = (reported, now() + PATIENCE),
-            // A report that never comes must not hold up every later wait.
-            _ if now() > deadline => {
-                queue.reported.0.fetch_max(place, Relaxed);
-                return;
-            }
-            _ => std::thread::yield_now(),
-        }
+    let start = now();
+    let spent_until = SPENT_UNTIL.get().max(start.saturating_sub(LONGEST_SAVING));
+    if spent_until < start {
+        queue.wait_for(place);
+        SPENT_UNTIL.set(spent_until + TIME_SHARE * (now() - start));
     }
 }

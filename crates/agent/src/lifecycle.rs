@@ -4,7 +4,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::{hip, ompt, recorder, settings, symbols, system};
+use crate::{hip, ompt, recorder, sdk, settings, symbols, system};
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -33,6 +33,7 @@ fn library_loads() {
 extern "C" fn start() {
     if system::keeping_errno(settings::get).is_some() {
         system::after_fork_in_child(hip::forget_launches);
+        system::after_fork_in_child(sdk::forget_launches);
     }
     if let Some(next) = system::keeping_errno(|| symbols::find(symbols::NEXT, c"_exit")) {
         NEXT_EXIT.store(next, Relaxed);
@@ -45,7 +46,7 @@ extern "C" fn start() {
 /// Runs after the program's exit handlers and destructors.
 extern "C" fn end() {
     recorder::process_ends();
-    system::keeping_errno(recorder::wait_for_reports);
+    system::keeping_errno(|| recorder::wait_for_reports(sdk::unreported));
     system::keeping_errno(hip::process_ends);
 }
 
@@ -57,7 +58,7 @@ static NEXT_EXIT: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 extern "C" fn _exit(status: c_int) -> ! {
     let next = NEXT_EXIT.load(Relaxed);
     if !next.is_null() {
-        recorder::wait_for_reports();
+        recorder::wait_for_reports(sdk::unreported);
         // SAFETY: this is the function's type.
         unsafe { std::mem::transmute::<*mut c_void, extern "C" fn(c_int) -> !>(next)(status) }
     }

@@ -304,17 +304,18 @@ pub fn notice(topic: Topic, text: &str) {
 }
 
 /// The runtime reports work from another thread, a moment after the program may have seen it end. A signal handler may call this.
-pub fn wait_for_reports() {
+/// `others` counts the reports that are due besides those that the log counts.
+pub fn wait_for_reports(others: fn() -> u64) {
     const PATIENCE_MS: u32 = 200;
     let Some(Some(log)) = Process::current().log.get() else { return };
     // A child of `vfork` shares the log, and has none of the work.
     if log.pid() != u64::from(std::process::id()) {
         return;
     }
-    let (mut fewest, mut waited) = (u32::MAX, 0);
+    let (mut fewest, mut waited) = (u64::MAX, 0);
     while waited < PATIENCE_MS {
         let Awaited { kernels, copies } = log.awaited();
-        match kernels.saturating_add(copies) {
+        match u64::from(kernels) + u64::from(copies) + others() {
             0 => return,
             awaited if awaited < fewest => (fewest, waited) = (awaited, 0),
             _ => waited += 1,

@@ -15,7 +15,7 @@ pub(crate) const EXIT_WORD: usize = 7;
 pub(crate) const ERROR_WORD: usize = 8;
 const FIXED_WORDS: usize = 9;
 
-/// Work that was submitted to a GPU and has not been reported.
+/// Work that was submitted to a GPU and has not been reported. A [`Launch`](crate::Launch) speaks for itself, and is not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Awaited {
     pub kernels: u32,

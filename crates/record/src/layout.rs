@@ -133,16 +133,18 @@ impl<'a> Record<'a> {
                     &[],
                 )
             }
-            Self::Dispatch(dispatch, Counts { names, values }) => {
-                let Dispatch { id, symbol, start, end, correlation, origin, .. } = dispatch;
-                let (Origin { tid, stream }, place) =
-                    (origin, join(dispatch.device, dispatch.queue));
-                let [x, y, z] = join_sizes(dispatch.grid, dispatch.workgroup);
-                let memory = join(dispatch.lds, dispatch.scratch);
-                let words =
-                    [id, symbol, start, end, correlation, place, x, y, z, memory, tid, stream];
-                put(head(12, 0, names), &words, values)
+            Self::Launch(launch) => {
+                let Launch { id, symbol, correlation, origin: Origin { tid, stream }, .. } = launch;
+                let (place, memory) =
+                    (join(launch.device, launch.queue), join(launch.lds, launch.scratch));
+                let [x, y, z] = join_sizes(launch.grid, launch.workgroup);
+                let words = [id, symbol, correlation, place, x, y, z, memory, tid, stream];
+                put(head(12, launch.is_counted.into(), NameSlot(0)), &words, &[])
             }
+            Self::Completion { launch, start, end } => {
+                put(head(15, 0, NameSlot(0)), &[launch, start, end], &[])
+            }
+            Self::Counts { launch, names, values } => put(head(16, 0, names), &[launch], values),
             Self::Transfer(transfer) => {
                 let Transfer { direction, start, end, correlation, bytes, origin, .. } = transfer;
                 let ([source, destination], [from, to]) = (transfer.devices, transfer.addresses);
@@ -258,17 +260,14 @@ impl<'a> Record<'a> {
                 })
             }
             12 => {
-                let (
-                    [id, symbol, start, end, correlation, place, x, y, z, memory, tid, stream],
-                    values,
-                ) = fixed(body)?;
+                let ([id, symbol, correlation, place, x, y, z, memory, tid, stream], _) =
+                    fixed(body)?;
                 let ([device, queue], [lds, scratch]) = (split(place), split(memory));
-                let ([grid, workgroup], origin) = (split_sizes([x, y, z]), Origin { tid, stream });
-                let dispatch = Dispatch {
+                let ([grid, workgroup], origin, is_counted) =
+                    (split_sizes([x, y, z]), Origin { tid, stream }, small != 0);
+                Self::Launch(Launch {
                     id,
                     symbol,
-                    start,
-                    end,
                     correlation,
                     device,
                     queue,
@@ -277,8 +276,8 @@ impl<'a> Record<'a> {
                     lds,
                     scratch,
                     origin,
-                };
-                Self::Dispatch(dispatch, Counts { names: name, values })
+                    is_counted,
+                })
             }
             13 => {
                 let ([start, end, correlation, devices, from, to, bytes, tid, stream], _) =
@@ -313,6 +312,16 @@ impl<'a> Record<'a> {
                     origin,
                 })
             }
+            15 => fixed(body).map(|([launch, start, end], _)| Self::Completion {
+                launch,
+                start,
+                end,
+            })?,
+            16 => fixed(body).map(|([launch], values)| Self::Counts {
+                launch,
+                names: name,
+                values,
+            })?,
             _ => return None,
         })
     }

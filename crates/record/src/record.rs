@@ -134,14 +134,13 @@ pub struct Symbol {
     pub static_scratch: u32,
 }
 
-/// A dispatch, as rocprofiler-sdk reports it.
+/// A dispatch, as rocprofiler-sdk reports it being submitted. Its [`Record::Completion`] and [`Record::Counts`] are written by
+/// other threads, so they may come earlier in the file. A kernel that never ended has neither.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Dispatch {
+pub struct Launch {
     pub id: u64,
-    /// The id of a [`Symbol`], which may come later in the file.
+    /// The id of a [`Symbol`] that its writer has described.
     pub symbol: u64,
-    pub start: u64,
-    pub end: u64,
     pub correlation: u64,
     pub device: u32,
     pub queue: u32,
@@ -152,15 +151,7 @@ pub struct Dispatch {
     pub lds: u32,
     pub scratch: u32,
     pub origin: Origin,
-}
-
-/// The counters of a dispatch.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Counts<'a> {
-    /// With tabs between them.
-    pub names: NameSlot,
-    /// A little-endian `f64` for each name; none if the dispatch was not counted.
-    pub values: &'a [u8],
+    pub is_counted: bool,
 }
 
 /// A copy, as rocprofiler-sdk reports it.
@@ -227,7 +218,18 @@ pub enum Record<'a> {
     Copy(Copy),
     CodeObject(CodeObject),
     Symbol(Symbol),
-    Dispatch(Dispatch, Counts<'a>),
+    Launch(Launch),
+    Completion {
+        launch: u64,
+        start: u64,
+        end: u64,
+    },
+    /// The names have tabs between them, and each has a little-endian `f64`.
+    Counts {
+        launch: u64,
+        names: NameSlot,
+        values: &'a [u8],
+    },
     Transfer(Transfer),
     Allocation(Allocation),
     /// The counter's name has its category, name, symbol, unit and description, with tabs between them.

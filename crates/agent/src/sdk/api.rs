@@ -19,10 +19,14 @@ pub trait Handler {
 }
 
 pub trait Counting {
-    /// The configuration to count a dispatch with, and a word for [`Self::counted`].
-    fn choose(dispatch: u64) -> Option<(u64, u64)>;
+    /// The configuration to count a dispatch with.
+    fn choose(info: &DispatchInfo) -> Option<u64>;
     /// Each instance's id and value; `None` if the SDK's records are not laid out as its version says.
-    fn counted(word: u64, values: Option<impl Iterator<Item = (u64, f64)>>);
+    fn counted(
+        info: &DispatchInfo,
+        config: u64,
+        instances: Option<impl Iterator<Item = (u64, f64)>>,
+    );
 }
 
 /// An argument of a call, as the SDK describes it.
@@ -261,9 +265,9 @@ extern "C" fn on_dispatch<const WORDS: usize, C: Counting>(
     _: *mut c_void,
 ) {
     if data.size >= size_of_val(&data) as u64
-        && let Some(choice) = C::choose(data.info.id)
+        && let Some(choice) = C::choose(&data.info)
     {
-        (*config, *word) = choice;
+        (*config, *word) = (choice, choice);
     }
 }
 
@@ -278,6 +282,7 @@ extern "C" fn on_counts<const WORDS: usize, const REST: usize, C: Counting>(
     let records = unsafe { items(records, count) };
     let is_sound = records.iter().all(|record| record.dispatch == data.info.id);
     C::counted(
+        &data.info,
         word,
         is_sound.then(|| records.iter().map(|record| (record.instance, record.value))),
     );

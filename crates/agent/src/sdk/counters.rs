@@ -27,10 +27,10 @@ struct Counters {
 static COUNTERS: OnceLock<Counters> = OnceLock::new();
 
 /// One pass on one GPU.
-pub struct Config {
-    pub id: u64,
+struct Config {
+    id: u64,
     /// Of its values, with tabs between them.
-    pub names: String,
+    names: String,
     outputs: Vec<Output>,
     values: usize,
 }
@@ -80,12 +80,12 @@ pub fn gpu_is_in_use() {
     });
 }
 
-/// What to count this launch with, if anything.
+/// The id of the configuration to count this launch with, if anything.
 #[inline]
-pub fn config_for(info: &DispatchInfo) -> Option<&'static Config> {
+pub fn config_for(info: &DispatchInfo) -> Option<u64> {
     let counters = COUNTERS.get()?;
     let pass = lock(&counters.schedule).pass_of(info, &counters.plan)?;
-    *lock(&counters.configs).entry((info.agent, pass)).or_insert_with(|| {
+    let config = *lock(&counters.configs).entry((info.agent, pass)).or_insert_with(|| {
         let config = Config::new(counters.functions, info.agent, &counters.plan.passes[pass]);
         let refusal = |cause| {
             notice(
@@ -94,7 +94,26 @@ pub fn config_for(info: &DispatchInfo) -> Option<&'static Config> {
             )
         };
         config.map(|config| &*Box::leak(Box::new(config))).map_err(refusal).ok()
-    })
+    });
+    config.map(|config| config.id)
+}
+
+/// The names of a configuration's values, and their bytes.
+pub fn add_up(
+    config: u64,
+    instances: Option<impl Iterator<Item = (u64, f64)>>,
+) -> Option<(&'static str, Vec<u8>)> {
+    let Counters { api, functions, configs, .. } = COUNTERS.get()?;
+    let config = lock(configs).values().flatten().copied().find(|known| known.id == config)?;
+    if instances.is_none() {
+        static TOLD: Once = Once::new();
+        let text = format!(
+            "Nothing was counted: gfxprof's agent does not know the counter records of {}.",
+            api.path
+        );
+        TOLD.call_once(|| notice(Topic::UnknownSdk, &text));
+    }
+    Some((&config.names, config.add_up(functions, instances?)))
 }
 
 impl Config {
@@ -134,13 +153,11 @@ impl Config {
     }
 
     /// Each value's bytes. One that the SDK left out is NaN.
-    pub fn add_up(&self, instances: Option<impl Iterator<Item = (u64, f64)>>) -> Option<Vec<u8>> {
-        let Counters { api, functions, .. } = COUNTERS.get()?;
-        let Some(instances) = instances else {
-            static TOLD: Once = Once::new();
-            TOLD.call_once(|| notice(Topic::UnknownSdk, &format!("The counter records of {} have a layout that gfxprof's agent does not know.", api.path)));
-            return None;
-        };
+    fn add_up(
+        &self,
+        functions: &CounterApi,
+        instances: impl Iterator<Item = (u64, f64)>,
+    ) -> Vec<u8> {
         let mut sums = vec![None; self.values];
         for (instance, value) in instances {
             let counter = functions.counter_of(instance);
@@ -155,6 +172,6 @@ impl Config {
                 }
             }
         }
-        Some(sums.into_iter().flat_map(|sum| sum.unwrap_or(f64::NAN).to_le_bytes()).collect())
+        sums.into_iter().flat_map(|sum| sum.unwrap_or(f64::NAN).to_le_bytes()).collect()
     }
 }

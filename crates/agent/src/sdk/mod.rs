@@ -20,3 +20,4 @@ mod synchronization;
 
 pub use api::is_connected;
 pub use library::{is_in_reach, is_wanted_by_others};
+pub use synchronization::{forget_launches, unreported};

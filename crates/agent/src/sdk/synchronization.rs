@@ -23,7 +23,8 @@ const LONGEST_SAVING: u64 = 3_000_000_000;
 struct Count(AtomicU64);
 
 /// Hardware queues that share one of these only make a wait end early or late.
-pub struct Queue {
+struct Queue {
+    /// Each launch is due one report, or two if it is counted.
     launched: Count,
     reported: Count,
 }
@@ -34,7 +35,7 @@ static QUEUES: [Queue; 128] =
 #[derive(Clone, Copy)]
 struct Launch {
     queue: &'static Queue,
-    /// Its place in the queue, from 1.
+    /// How many reports the queue is due up to this launch.
     place: u64,
     stream: u64,
 }
@@ -47,22 +48,33 @@ thread_local! {
 }
 
 #[inline]
-pub fn launched(queue: u64, stream: u64) -> &'static Queue {
+pub fn launched(queue: u64, stream: u64, reports: u64) {
     let queue = &QUEUES[queue as usize % QUEUES.len()];
-    LAST_LAUNCH.set(Some(Launch {
-        queue,
-        place: queue.launched.0.fetch_add(1, Relaxed) + 1,
-        stream,
-    }));
-    queue
+    let place = queue.launched.0.fetch_add(reports, Relaxed) + reports;
+    LAST_LAUNCH.set(Some(Launch { queue, place, stream }));
+}
+
+#[inline]
+pub fn reported(queue: u64) {
+    QUEUES[queue as usize % QUEUES.len()].reported.0.fetch_add(1, Release);
+}
+
+/// How many reports are still due.
+pub fn unreported() -> u64 {
+    QUEUES
+        .iter()
+        .map(|queue| queue.launched.0.load(Relaxed).saturating_sub(queue.reported.0.load(Acquire)))
+        .sum()
+}
+
+/// A forked child is due none of its parent's reports.
+pub extern "C" fn forget_launches() {
+    for queue in QUEUES.iter().filter(|queue| queue.launched.0.load(Relaxed) > 0) {
+        queue.reported.0.store(queue.launched.0.load(Relaxed), Relaxed);
+    }
 }
 
 impl Queue {
-    #[inline]
-    pub fn reported(&self) {
-        self.reported.0.fetch_add(1, Release);
-    }
-
     fn wait_for(&self, place: u64) {
         let (mut seen, mut deadline) = (u64::MAX, 0);
         loop {

@@ -1,13 +1,14 @@
 //! Who would record a command's trace and its counters, as `trace` and `profile` decide it.
 
-use crate::probe::{Source, Stack};
+use crate::probe::{Source, Stack, Version};
 use crate::profile::{counting_rocprofv3, rocprofv3_reason};
 use crate::rocprofv3::Rocprofv3;
 use crate::trace::Reach;
 
 pub enum Route {
     Sdk,
-    Hook,
+    /// Of this HIP.
+    Hook(Version),
     /// And why not the agent.
     Rocprofv3(Rocprofv3, String),
     /// And why.
@@ -26,7 +27,7 @@ impl Route {
     pub fn name(&self) -> Option<&'static str> {
         match self {
             Self::Sdk => Some("sdk"),
-            Self::Hook => Some("hook"),
+            Self::Hook(_) => Some("hook"),
             Self::Rocprofv3(..) => Some("rocprofv3"),
             Self::Blocked(_) | Self::Unknown => None,
         }
@@ -44,8 +45,9 @@ impl Routes {
     pub fn of(stack: &Stack, source: &Source) -> Self {
         let tracing = match (Reach::of(stack, source, None), source) {
             (Reach::Nothing(reason), _) => Route::fallback(reason, Rocprofv3::find(stack)),
-            (_, Source::Sdk(..)) => Route::Sdk,
-            (_, Source::Hook(_)) => Route::Hook,
+            (_, Source::Sdk(..) | Source::Hook) => {
+                stack.hooked_hip().map_or(Route::Sdk, Route::Hook)
+            }
             (_, Source::UnknownSdk(sdk)) => {
                 Route::Blocked(format!("gfxprof's agent does not know {sdk}"))
             }

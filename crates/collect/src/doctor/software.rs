@@ -97,14 +97,20 @@ pub fn counters(system: &System) -> Finding {
 
 fn route(check: Check, route: &Route, system: &System) -> Finding {
     match (route, &system.source) {
-        (Route::Hook, Source::Hook(Version { major, minor, .. })) => {
-            check.ok(format!("HIP {major}.{minor} by gfxprof's agent, through its tracer hook; HSA, RCCL and decoders need rocprofv3"))
+        (Route::Hook(Version { major, minor, .. }), _) => {
+            check.ok(format!("HIP {major}.{minor} by gfxprof's agent, through its tracer hook"))
         }
-        (Route::Sdk | Route::Hook, _) => check.ok("by gfxprof's agent, through rocprofiler-sdk"),
-        (Route::Rocprofv3(tool, reason), _) => check.ok(format!("by {}, since {reason}", tool.path.display())),
-        (Route::Blocked(reason), Source::UnknownSdk(_)) => check.problem(reason, "Use a newer gfxprof, or try `--collector agent`."),
+        (Route::Sdk, _) => check.ok("by gfxprof's agent, through rocprofiler-sdk"),
+        (Route::Rocprofv3(tool, reason), _) => {
+            check.ok(format!("by {}, since {reason}", tool.path.display()))
+        }
+        (Route::Blocked(reason), Source::UnknownSdk(_)) => {
+            check.problem(reason, "Use a newer gfxprof, or try `--collector agent`.")
+        }
         (Route::Blocked(reason), _) => check.problem(reason, GET_SDK),
-        (Route::Unknown, _) => check.skipped("no HIP is installed; a program's own is judged when it is traced"),
+        (Route::Unknown, _) => {
+            check.skipped("no HIP is installed; a program's own is judged when it is traced")
+        }
     }
 }
 

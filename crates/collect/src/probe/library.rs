@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const HIP_RUNTIME: &str = "libamdhip64.so";
+pub const AQLPROFILE: &str = "libhsa-amd-aqlprofile64.so";
 pub const HIPRTC: &str = "libhiprtc.so";
 
 /// Installations without development files have only the numbered names.

@@ -15,7 +15,7 @@ mod version;
 mod visible;
 
 pub use gpu::{Gpu, Topology};
-pub(crate) use library::{HIP_RUNTIME, HIPRTC, find_library};
+pub(crate) use library::{AQLPROFILE, HIP_RUNTIME, HIPRTC, find_library};
 pub(crate) use program::Program;
 pub(crate) use rocm::{Rocm, find_program, on_path};
 pub use sdk::{SDK_SUBCOMMAND, stated_sdk_version};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gfxprof_record::sdk::{self, Generation};
 use gfxprof_record::{hip_is_known, hip_version};
 
-use super::library::{HIP_RUNTIME, find_library};
+use super::library::{AQLPROFILE, HIP_RUNTIME, find_library};
 use super::program::Program;
 use super::python;
 use super::rocm::{Rocm, find_program};
@@ -29,7 +29,7 @@ pub struct Stack {
 /// How the agent would get HIP's calls and the GPU's work.
 pub enum Source {
     Sdk(Sdk, Generation),
-    Hook(Version),
+    Hook,
     /// The agent does not know this SDK.
     UnknownSdk(Sdk),
     /// There is no SDK, and the agent does not know the hook of this HIP.
@@ -118,6 +118,24 @@ impl Stack {
         self.own_sdk.clone().or_else(spare)
     }
 
+    /// The SDK's library for counting, if HSA would not find it. HSA asks for its plain name, and aborts the program without it.
+    pub fn hidden_aqlprofile(&self) -> Option<PathBuf> {
+        let is_plain = |file: &PathBuf| file.with_file_name(AQLPROFILE).exists();
+        if self.hip.iter().chain(&find_library(AQLPROFILE, None)).any(is_plain) {
+            return None;
+        }
+        let sdk = self.own_sdk.as_ref().map(|sdk| &sdk.path).or(self.spare_sdk.as_ref())?;
+        find_library(AQLPROFILE, sdk.parent()?.parent())
+    }
+
+    /// The version of HIP, if the agent would trace it through its hook.
+    pub fn hooked_hip(&self) -> Option<Version> {
+        self.own_sdk
+            .is_none()
+            .then(|| self.hip_version())?
+            .filter(|it| hip_is_known([it.major, it.minor, it.patch]))
+    }
+
     /// `trusts` takes a later minor version of the SDK for the last one that is known.
     pub fn source(&self, trusts: bool) -> Source {
         if let Some(sdk) = self.sdk() {
@@ -126,8 +144,10 @@ impl Stack {
                 None => Source::UnknownSdk(sdk),
             };
         }
+        if self.hooked_hip().is_some() {
+            return Source::Hook;
+        }
         match (self.hip_version(), &self.hip) {
-            (Some(it), _) if hip_is_known([it.major, it.minor, it.patch]) => Source::Hook(it),
             (Some(it), _) => Source::UnknownHip(format!("HIP {}.{}", it.major, it.minor)),
             (None, Some(hip)) => Source::UnknownHip(hip.display().to_string()),
             (None, None) => Source::None,

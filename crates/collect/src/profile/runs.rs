@@ -1,9 +1,11 @@
 //! Runs the program once, under the agent or rocprofv3, and gives what was recorded.
 
 use std::cell::{Cell, OnceCell};
+use std::env;
 use std::fs::File;
 use std::io::{Seek, SeekFrom};
 use std::os::fd::AsFd;
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,10 +19,12 @@ use super::definitions::Definitions;
 use super::kernel_names::KernelNames;
 use super::request::Profile;
 use crate::child;
-use crate::probe::{Program, Source, Stack};
+use crate::probe::{AQLPROFILE, Program, Source, Stack};
 use crate::recording::{AgentOptions, Collector, RecordingFolder};
 use crate::rocprofv3::Rocprofv3;
 use crate::sysfs::entries;
+
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// What one run counts.
 pub(super) struct Counting<'a> {
@@ -128,6 +132,12 @@ impl<'a> Runner<'a> {
             &mut command,
             &AgentOptions { domains, stack, collector, command_detail: CommandDetail::Program },
         );
+        if let Some(library) = stack.hidden_aqlprofile() {
+            symlink(library, folder.path().join(AQLPROFILE)).with_context(cannot_write)?;
+            let listed = env::var_os(LIBRARY_PATH).filter(|list| !list.is_empty());
+            let listed = listed.iter().flat_map(env::split_paths).chain([folder.path().into()]);
+            command.env(LIBRARY_PATH, env::join_paths(listed)?);
+        }
         let _names =
             KernelNames::serve(folder.path(), &self.profile.filters).with_context(cannot_write)?;
         if let Some((file, start)) = self.input.as_ref().filter(|_| self.has_run.replace(true)) {

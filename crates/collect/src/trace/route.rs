@@ -30,7 +30,7 @@ impl Reach {
                 Self::Nothing("--collector asks for rocprofv3".into())
             }
             (&Source::Sdk(_, generation), _) => Self::Sdk(generation),
-            (Source::Hook(_), _) => Self::Hook,
+            (Source::Hook, _) => Self::Hook,
             // The installed ROCm is only a guess at what will be loaded. Without rocprofv3 the agent may as well try.
             (_, Some(Collector::Agent)) if !has_rocprofv3() => Self::Sdk(Generation::Rocm7),
             (_, Some(Collector::Agent)) | (Source::None, None) => Self::Hook,

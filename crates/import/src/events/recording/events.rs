@@ -7,6 +7,7 @@ use gfxprof_record::{self as record, Category, NameSlot, Record, Records, Topic}
 
 use super::agents::HOST;
 use super::gpu_work::GpuWork;
+use super::launches::{Launches, Parts};
 use super::open::{End, OpenRegions};
 use super::signature::Signature;
 use super::survey::{Described, marked};
@@ -56,6 +57,7 @@ pub(super) struct Events<'a> {
     categories: [Name; CATEGORIES.len()],
     writers: HashMap<u64, WriterState>,
     open: OpenRegions<Begun>,
+    launches: Launches,
     signatures: HashMap<Name, Signature>,
     counters: HashMap<(Name, Option<u32>), (CounterId, Name)>,
     reading: Reading,
@@ -74,6 +76,7 @@ impl<'a> Events<'a> {
             categories: CATEGORIES.map(|(name, _)| scan.dictionary.name(name)),
             writers: HashMap::default(),
             open: OpenRegions::default(),
+            launches: Launches::default(),
             signatures: HashMap::default(),
             counters: HashMap::default(),
             reading,
@@ -124,13 +127,21 @@ impl<'a> Events<'a> {
                     let dispatch = self.work.hook_dispatch(kernel, state.name(kernel.name));
                     batch.dispatches.extend(wants.dispatches.then_some(dispatch));
                 }
-                Record::Dispatch(dispatch, counts) => {
-                    batch
-                        .dispatches
-                        .extend(wants.dispatches.then_some(self.work.dispatch(dispatch)));
-                    if wants.counter_values && !counts.values.is_empty() {
-                        self.work.push_counts(state.name(counts.names), counts.values, &mut batch);
-                    }
+                Record::Launch(launch) => {
+                    let known = Some((self.work.dispatch(launch), launch.is_counted));
+                    self.add_part(launch.id, |parts| parts.launch = known, &mut batch);
+                }
+                Record::Completion { launch, start, end } => self.add_part(
+                    launch,
+                    |parts| parts.span = Some(Span { start, end }),
+                    &mut batch,
+                ),
+                Record::Counts { launch, names, values } => {
+                    let counts = Some((
+                        state.name(names),
+                        if wants.counter_values { values.into() } else { Vec::new() },
+                    ));
+                    self.add_part(launch, |parts| parts.counts = counts, &mut batch);
                 }
                 Record::Copy(copy) => {
                     batch.copies.extend(wants.copies.then_some(self.work.hook_copy(copy)))
@@ -158,14 +169,41 @@ impl<'a> Events<'a> {
         Ok(batch)
     }
 
-    /// The regions that the file leaves open. They end at `exit`, or stay unfinished if that is 0.
-    pub fn finish_file(&mut self, exit: u64) -> Batch {
-        let mut batch = Batch::default();
+    #[inline]
+    fn add_part(&mut self, launch: u64, fill: impl FnOnce(&mut Parts), batch: &mut Batch) {
+        if let Some(parts) = self.launches.add(launch, fill) {
+            self.push_dispatch(parts, batch);
+        }
+    }
+
+    #[inline]
+    fn push_dispatch(&mut self, parts: Parts, batch: &mut Batch) {
+        let Some(((dispatch, _), span)) =
+            parts.launch.zip(parts.span).filter(|_| self.scan.wants.dispatches)
+        else {
+            return;
+        };
+        batch.dispatches.push(Dispatch { span, ..dispatch });
+        if let Some((names, values)) = parts.counts.filter(|(_, values)| !values.is_empty()) {
+            self.work.push_counts(names, &values, batch);
+        }
+    }
+
+    /// The regions that the file leaves open, which end at `exit` or stay unfinished if that is 0. And the kernel of each
+    /// launch that never ended.
+    pub fn finish_file(&mut self, exit: u64) -> (Batch, Vec<KernelId>) {
+        let (mut batch, mut unreported) = (Batch::default(), Vec::new());
+        for parts in self.launches.take_rest() {
+            unreported.extend(
+                parts.launch.filter(|_| parts.span.is_none()).map(|(dispatch, _)| dispatch.kernel),
+            );
+            self.push_dispatch(parts, &mut batch);
+        }
         for (mut region, values) in std::mem::take(&mut self.open).into_unended() {
             region.span.end = if exit > region.span.start { exit } else { 0 };
             self.push_region(region, &values, false, &mut batch);
         }
-        batch
+        (batch, unreported)
     }
 
     #[inline]

@@ -185,11 +185,11 @@ impl<'a> GpuWork<'a> {
         }
     }
 
-    pub fn dispatch(&mut self, launch: record::Dispatch) -> Dispatch {
-        let (record::Dispatch { start, end, grid, workgroup, lds, scratch, .. }, (thread, stream)) =
+    /// It has no times yet.
+    pub fn dispatch(&mut self, launch: record::Launch) -> Dispatch {
+        let (record::Launch { grid, workgroup, lds, scratch, .. }, (thread, stream)) =
             (launch, self.origin(launch.origin));
         Dispatch {
-            span: Span { start, end },
             id: self.dispatch_ids.of(launch.id),
             correlation: self.correlations.of(launch.correlation),
             process: self.process,

@@ -4,6 +4,8 @@ mod agents;
 mod companion;
 mod events;
 mod gpu_work;
+mod launches;
+mod losses;
 mod numbering;
 mod open;
 mod ranges;
@@ -17,9 +19,9 @@ use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gfxprof_base::{InputError, NoticeCode, Progress};
+use gfxprof_base::{InputError, Progress};
 use gfxprof_model::{Process, ProcessId, Thread, Wants};
-use gfxprof_record::{Awaited, CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
+use gfxprof_record::{CHUNK_BYTES, HEADER_BYTES, Header, Record, Records};
 
 use super::{Emit, Preview, Scan, json};
 use crate::Result;
@@ -159,7 +161,11 @@ impl Recording {
     pub(super) fn scan(&self, scan: Scan, emit: &mut Emit) -> Result<()> {
         let key = (scan.unit, json::FIRST_PROCESS.into());
         let process = scan.dictionary.processes.intern(key, || self.process(scan.unit));
-        self.tell_of_losses(scan);
+        let headers = Vec::from_iter(self.files.iter().map(|(_, header)| header));
+        let folder = self.files[0].0.parent().unwrap_or(Path::new(""));
+        if let Some(notice) = losses::unwritten(self.header().pid, folder, &headers) {
+            scan.dictionary.notice(notice.code, notice.message);
+        }
 
         let mut survey = Survey::default();
         for (path, header) in self.own_files() {
@@ -226,8 +232,13 @@ impl Recording {
                 scan.progress.advance(chunk.len() as u64);
                 if batch.is_empty() { Ok(()) } else { emit(batch) }
             })?;
-            let batch = events.finish_file(header.exit);
-            for notice in open::notices(header.pid, &batch.regions, scan.dictionary) {
+            let (batch, unreported) = events.finish_file(header.exit);
+            let unreported = losses::unreported(header, &unreported, scan.dictionary);
+            for notice in unreported.into_iter().chain(open::notices(
+                header.pid,
+                &batch.regions,
+                scan.dictionary,
+            )) {
                 scan.dictionary.notice(notice.code, notice.message);
             }
             if !batch.is_empty() {
@@ -235,39 +246,6 @@ impl Recording {
             }
         }
         Ok(())
-    }
-
-    fn tell_of_losses(&self, Scan { dictionary, .. }: Scan) {
-        let (pid, headers) = (self.header().pid, || self.files.iter().map(|(_, header)| header));
-        let lost = headers().map(|header| header.lost).fold(0, u64::saturating_add);
-        if lost > 0 {
-            let folder = self.files[0].0.parent().unwrap_or(Path::new("")).display();
-            let error = headers().map(|header| header.error).find(|&error| error != 0);
-            let cause =
-                error.map_or(io::ErrorKind::StorageFull.into(), io::Error::from_raw_os_error);
-            let message = format!(
-                "Process {pid} lost {lost} record(s), as it could not write to {folder}: {cause}."
-            );
-            dictionary.notice(NoticeCode::RecordsLost, message);
-        }
-        let total = |count: fn(Awaited) -> u32| {
-            headers().map(|header| u64::from(count(header.awaited))).sum::<u64>()
-        };
-        let awaited =
-            [(total(|it| it.kernels), "kernel(s)"), (total(|it| it.copies), "copy or copies")];
-        let awaited = Vec::from_iter(
-            awaited
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{count} {what}")),
-        );
-        if !awaited.is_empty() {
-            let message = format!(
-                "Process {pid} ended before the runtime had reported {} that it launched, so they are not in the trace.",
-                awaited.join(" and ")
-            );
-            dictionary.notice(NoticeCode::KernelsUnreported, message);
-        }
     }
 }
 

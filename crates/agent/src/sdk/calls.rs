@@ -7,7 +7,7 @@ use gfxprof_record::{Category, Domain, Open, now};
 use super::abi::{ENTER, EXIT, Event};
 use super::api::{self, Handler};
 use super::signatures::{Call, MOST_WORDS, Role};
-use super::synchronization;
+use super::{streams, synchronization};
 use crate::open_calls::OpenCall;
 use crate::recorder::{self, Thread};
 use crate::settings::wants;
@@ -36,9 +36,6 @@ pub static LIBRARIES: [Library; 9] = {
         library(Domain::RocJpeg, "ROCJPEG_API", Category::RocJpeg),
     ]
 };
-
-/// `hipStreamPerThread`.
-const STREAM_PER_THREAD: u64 = 2;
 
 struct Table {
     category: Category,
@@ -101,13 +98,13 @@ fn enter(thread: &mut Thread, table: &Table, call: &Call, event: Event) -> u64 {
         return 0;
     }
     let correlation = thread.next_correlation();
-    let stream =
-        (table.category == Category::Hip).then(|| match call.stream(event.payload).unwrap_or(0) {
-            0 if !call.has_stream_per_thread => 0,
-            // No stream's handle is odd.
-            0 | STREAM_PER_THREAD => thread.tid << 1 | 1,
-            handle => handle,
-        });
+    let handle = call.stream(event.payload).unwrap_or(0);
+    let stream = (table.category == Category::Hip)
+        .then(|| streams::identity(handle, call.has_stream_per_thread, thread.tid));
+    // Another thread may get the handle before this call returns.
+    if call.role == Role::DestroyStream {
+        streams::destroy(handle);
+    }
     let region = if table.is_recorded {
         let name = thread.writer.fixed_name(call.number, &call.signature);
         let region = thread.begin(
@@ -131,7 +128,7 @@ fn exit(thread: &mut Thread, call: &Call, event: Event, depth: u64, time: u64) {
     thread.leave_with(region, time, result);
     match call.role {
         _ if result != Some(0) => {}
-        Role::None => {}
+        Role::None | Role::DestroyStream => {}
         Role::SetDevice => synchronization::device_is_set(call.first_argument(event.payload)),
         Role::SynchronizeDevice => synchronization::catch_up(None),
         Role::SynchronizeStream => synchronization::catch_up(stream),

@@ -16,6 +16,7 @@ mod registers;
 mod registration;
 mod schedule;
 mod signatures;
+mod streams;
 mod synchronization;
 
 pub use api::is_connected;

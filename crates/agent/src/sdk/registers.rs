@@ -1,6 +1,6 @@
 //! A kernel's vector registers, from its descriptor, where the SDK miscounts them.
 //!
-//! On gfx950 it halves them and finds no AGPRs. That of ROCm 6.2 gets the AGPRs wrong on gfx90a and gfx94x too.
+//! On gfx950 it halves them and finds no AGPRs. Before ROCm 7 it gets the AGPRs wrong on gfx90a and gfx94x too.
 #![allow(unsafe_code)]
 
 use std::sync::OnceLock;
@@ -21,7 +21,7 @@ type GetTable = extern "C" fn(u16, u16, usize, &mut Option<HostAddress>) -> u32;
 
 pub fn are_miscounted(arch: &str, generation: Generation) -> bool {
     arch.starts_with("gfx95")
-        || generation == Generation::Rocm6_2 && (arch == "gfx90a" || arch.starts_with("gfx94"))
+        || generation < Generation::Rocm7 && (arch == "gfx90a" || arch.starts_with("gfx94"))
 }
 
 fn host_address() -> Option<HostAddress> {

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
@@ -40,7 +41,7 @@ fn load() -> Option<SetTable> {
         });
     match entry {
         // SAFETY: this is the type of the SDK's function.
-        Ok(entry) => Some(unsafe { std::mem::transmute::<*mut c_void, SetTable>(entry) }),
+        Ok(entry) => Some(unsafe { transmute::<*mut c_void, SetTable>(entry) }),
         Err(cause) => {
             let text = format!(
                 "Nothing was recorded through {}, which cannot be loaded: {cause}.",
@@ -49,6 +50,27 @@ fn load() -> Option<SetTable> {
             is_ours.then(|| notice(client::topic_of_failure(), &text)).and(None)
         }
     }
+}
+
+/// The SDK of ROCm 6.2 stops at the first `rocprofiler_configure`, which may be the program's own.
+fn introduce(sdk: *mut c_void) -> Option<()> {
+    type GetVersion = extern "C" fn(&mut u32, &mut u32, &mut u32) -> u32;
+    type Force = extern "C" fn(*const c_void) -> u32;
+    symbols::find(symbols::DEFAULT, c"rocprofiler_configure")
+        .filter(|&first| !symbols::is_ours(first))?;
+    let [get_version, force] = [c"rocprofiler_get_version", c"rocprofiler_force_configure"]
+        .map(|name| symbols::find(sdk, name));
+    // SAFETY: these are the types of the SDK's functions.
+    let (get_version, force) = unsafe {
+        (
+            transmute::<*mut c_void, GetVersion>(get_version?),
+            transmute::<*mut c_void, Force>(force?),
+        )
+    };
+    let [mut major, mut minor, mut patch] = [0; 3];
+    get_version(&mut major, &mut minor, &mut patch);
+    (Generation::of(major, minor, false) == Some(Generation::Rocm6_2))
+        .then(|| _ = force(configure as _))
 }
 
 #[unsafe(no_mangle)]
@@ -79,16 +101,21 @@ unsafe extern "C" fn rocprofiler_set_api_table(
     entry.map_or(is_hsa.into(), |entry| unsafe { entry(name, version, instance, tables, count) })
 }
 
-/// The version is `10000 * major + 100 * minor + patch`.
 #[unsafe(no_mangle)]
-extern "C" fn rocprofiler_configure(
-    version: u32,
-    _text: *const c_char,
-    _priority: u32,
-    _client: *mut c_void,
-) -> Option<&'static Tool> {
+extern "C" fn rocprofiler_configure(version: u32) -> Option<&'static Tool> {
+    configure(version)
+}
+
+/// The version is `10000 * major + 100 * minor + patch`. The SDK's other arguments are of no use to us.
+extern "C" fn configure(version: u32) -> Option<&'static Tool> {
     let settings = settings::get().filter(|_| client::has_work())?;
     if api::is_connected() {
+        // One SDK may ask twice, if it was introduced to us and then finds us too.
+        let mut count = 0;
+        loader::for_each(|library| count += u32::from(library::is_sdk(library)));
+        if count == 1 {
+            return None;
+        }
         notice(
             Topic::NotTraced,
             "The program loaded a second rocprofiler-sdk. What only that one sees is not recorded.",

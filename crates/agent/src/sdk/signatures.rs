@@ -18,6 +18,7 @@ const STREAM_TYPE: &str = "P12ihipStream_t";
 pub enum Role {
     None,
     SetDevice,
+    DestroyStream,
     SynchronizeDevice,
     SynchronizeStream,
 }
@@ -72,6 +73,7 @@ pub fn concerns_gpu_work(name: &str) -> bool {
 fn role(name: &str) -> Role {
     match name.trim_end_matches("_spt") {
         "hipSetDevice" => Role::SetDevice,
+        "hipStreamDestroy" => Role::DestroyStream,
         "hipDeviceSynchronize" => Role::SynchronizeDevice,
         "hipStreamSynchronize" => Role::SynchronizeStream,
         _ => Role::None,

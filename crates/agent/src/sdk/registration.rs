@@ -35,8 +35,9 @@ fn load() -> Option<SetTable> {
     let path = path.or_else(|| library::spare().map(Into::into));
     // Another tool gets what rocprofiler-register would have loaded for it.
     let path = path.or_else(|| is_theirs.then(|| LIBRARY.into()))?;
-    let entry =
-        symbols::open(&CString::new(path.as_os_str().as_bytes()).ok()?).and_then(|handle| {
+    let entry = symbols::open(&CString::new(path.as_os_str().as_bytes()).ok()?)
+        .inspect(|&handle| _ = introduce(handle))
+        .and_then(|handle| {
             symbols::find(handle, library::ENTRY).ok_or("it is not rocprofiler-sdk".into())
         });
     match entry {

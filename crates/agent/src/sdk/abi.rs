@@ -225,15 +225,17 @@ pub struct CountingData<const WORDS: usize> {
     reserved: [u8; 56],
 }
 
-/// `rocprofiler_counter_record_t`, which comes in arrays and states no size. ROCm 6.3 added a word.
+/// The start of `rocprofiler_counter_record_t`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct CounterRecord<const WORDS: usize> {
+pub struct CounterRecord {
     pub instance: u64,
     pub value: f64,
     pub dispatch: u64,
-    rest: [u64; WORDS],
 }
+
+/// The records come in arrays and state no size. They grew while the SDK's version stayed 0.5, so their contents must tell.
+pub const COUNTER_RECORD_BYTES: [usize; 2] = [32, 40];
 
 /// `rocprofiler_counter_info_v0_t`.
 #[repr(C)]

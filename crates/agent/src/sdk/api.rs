@@ -271,20 +271,23 @@ extern "C" fn on_dispatch<const WORDS: usize, C: Counting>(
     }
 }
 
-extern "C" fn on_counts<const WORDS: usize, const REST: usize, C: Counting>(
+extern "C" fn on_counts<const WORDS: usize, C: Counting>(
     data: CountingData<WORDS>,
-    records: *const CounterRecord<REST>,
+    first: *const CounterRecord,
     count: usize,
     word: u64,
     _: *mut c_void,
 ) {
-    // SAFETY: the SDK gives this many. No version has smaller records than its generation's.
-    let records = unsafe { items(records, count) };
-    let is_sound = records.iter().all(|record| record.dispatch == data.info.id);
+    // SAFETY: the SDK gives this many. A size is tried only if no smaller one fits, and is dropped at the first record that belies it.
+    let records =
+        |bytes: usize| (0..count).map(move |index| unsafe { first.byte_add(index * bytes).read() });
+    let bytes = COUNTER_RECORD_BYTES
+        .into_iter()
+        .find(|&bytes| records(bytes).all(|record| record.dispatch == data.info.id));
     C::counted(
         &data.info,
         word,
-        is_sound.then(|| records.iter().map(|record| (record.instance, record.value))),
+        bytes.map(|bytes| records(bytes).map(|record| (record.instance, record.value))),
     );
 }
 
@@ -323,8 +326,8 @@ impl CounterApi {
 
     pub fn subscribe<C: Counting>(&self, context: u64, generation: Generation) -> Outcome {
         let (dispatch, counts) = match generation {
-            Generation::Rocm6_2 => (on_dispatch::<2, C> as _, on_counts::<2, 1, C> as _),
-            _ => (on_dispatch::<4, C> as _, on_counts::<4, 2, C> as _),
+            Generation::Rocm6_2 => (on_dispatch::<2, C> as _, on_counts::<2, C> as _),
+            _ => (on_dispatch::<4, C> as _, on_counts::<4, C> as _),
         };
         // SAFETY: the callbacks have this version's types.
         check(unsafe { (self.configure)(context, dispatch, null_mut(), counts, null_mut()) })

@@ -1,43 +1,51 @@
-//! Which dispatches get counters. The kernel trace lists all of them regardless.
+//! Which dispatches keep their counters. The kernel trace lists all of them regardless.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use gfxprof_stub_rocm::rows::Row;
 use regex::Regex;
 
-use super::jobs::Job;
-use super::recording::Dispatch;
+use super::flags::Options;
 
-pub struct Filter<'a> {
-    names: &'a [String],
+pub struct Filter {
     include: Option<Regex>,
-    exclude: Option<Regex>,
     iterations: Vec<RangeInclusive<usize>>,
 }
 
-impl<'a> Filter<'a> {
-    pub fn of(job: &'a Job) -> Result<Self> {
-        let regex = |name| job.value(name).filter(|text| !text.is_empty()).map(Regex::new);
+/// To C++, `\A` and `\z` are letters, and inline flags and braced escapes are errors.
+fn as_in_cpp(pattern: &str) -> Result<Regex> {
+    let is_invalid = Regex::new(r"\(\?[^:=!]|\\x\{")?.is_match(pattern);
+    ensure!(!is_invalid, "std::regex cannot read {pattern}");
+    Ok(Regex::new(&pattern.replace(r"\A", "A").replace(r"\z", "z"))?)
+}
+
+impl Filter {
+    pub fn of(options: &Options) -> Result<Self> {
         let range = |text: &str| {
             let (first, last) = text.split_once('-').unwrap_or((text, text));
             let ends = first.parse().ok().zip(last.parse().ok());
             ends.map(|(first, last)| first..=last).with_context(|| format!("bad range '{text}'"))
         };
-        let lists = job.values("kernel_iteration_range").iter();
+        let lists = options.values("kernel_iteration_range").iter();
         let ranges = lists.flat_map(|list| list.split(['[', ']', ',', ' ']));
         Ok(Self {
-            names: job.values("kernel_names"),
-            include: regex("kernel_include_regex").transpose()?,
-            exclude: regex("kernel_exclude_regex").transpose()?,
+            include: options.value("kernel_include_regex").map(as_in_cpp).transpose()?,
             iterations: ranges.filter(|text| !text.is_empty()).map(range).collect::<Result<_>>()?,
         })
     }
 
-    pub fn keeps(&self, dispatch: &Dispatch, shown_name: &str) -> bool {
-        let is_in_range = |range: &RangeInclusive<_>| range.contains(&dispatch.iteration);
-        (self.names.is_empty() || self.names.iter().any(|name| name == dispatch.short_name()))
-            && self.include.as_ref().is_none_or(|regex| regex.is_match(shown_name))
-            && !self.exclude.as_ref().is_some_and(|regex| regex.is_match(shown_name))
-            && (self.iterations.is_empty() || self.iterations.iter().any(is_in_range))
+    pub fn apply(&self, rows: &mut [Row]) {
+        let mut launches = BTreeMap::new();
+        for row in rows.iter_mut().filter(|row| row.kind == "KERNEL_DISPATCH") {
+            let iteration = launches.entry(row.whole("kernel")).or_insert(0);
+            *iteration += 1;
+            let is_kept =
+                self.include.as_ref().is_none_or(|regex| regex.is_match(row.text("Kernel_Name")))
+                    && (self.iterations.is_empty()
+                        || self.iterations.iter().any(|range| range.contains(iteration)));
+            row.fields.retain(|key, _| is_kept || !key.starts_with("counter "));
+        }
     }
 }

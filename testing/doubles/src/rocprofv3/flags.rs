@@ -5,10 +5,25 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, Command};
 
-use crate::Release::{self, *};
+use gfxprof_stub_rocm::Release::{self, *};
 
-/// Values by the option's name in input files, such as `kernel_trace`.
-pub type Options = BTreeMap<String, Vec<String>>;
+/// Values by the option's name, such as `kernel_trace`.
+pub struct Options(BTreeMap<String, Vec<String>>);
+
+impl Options {
+    pub fn values(&self, name: &str) -> &[String] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.values(name).first().map(String::as_str)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        let truths = ["y", "yes", "t", "true", "on", "1"];
+        self.value(name).is_some_and(|value| truths.contains(&&*value.to_lowercase()))
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Takes {
@@ -119,5 +134,5 @@ pub fn parse(release: Release, words: Vec<OsString>) -> Options {
     let command = Command::new("rocprofv3").infer_long_args(true).args_override_self(true);
     let matches = command.args(args).get_matches_from(words);
     let values = |id: &str| matches.get_many(id).into_iter().flatten().cloned().collect();
-    matches.ids().map(|id| (id.as_str().replace('-', "_"), values(id.as_str()))).collect()
+    Options(matches.ids().map(|id| (id.as_str().replace('-', "_"), values(id.as_str()))).collect())
 }

@@ -1,156 +1,113 @@
-use std::collections::BTreeMap;
+//! The stand-ins have the faults and rules that the product's tests rely on.
+
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-use super::definitions::FOLDER;
-use super::recording::Recording;
-use crate::Release::{self, *};
-use crate::{FakeRocm, variable};
+use gfxprof_stub_rocm::Release::{self, *};
+use serde_json::Value;
+
+use crate::{FakeRocm, Package};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/synthetic-mi300x");
 
-struct Bench(FakeRocm);
-
-impl Bench {
-    fn new(release: Release) -> Self {
-        Self(FakeRocm::new(release, EXAMPLE))
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    /// The exit code and standard error.
-    fn run(&self, words: &str, variables: &[(&str, &str)]) -> (Option<i32>, String) {
-        let mut command = Command::new(self.0.rocprofv3());
-        command.envs(self.0.variables()).envs(variables.iter().copied()).current_dir(self.0.path());
-        command.args(["-o", "run", "--output-format", "csv", "-d", "out"]).args(words.split(' '));
-        let output = command.output().unwrap();
-        (output.status.code(), String::from_utf8(output.stderr).unwrap())
-    }
-
-    fn rows(
-        &self,
-        words: &str,
-        variables: &[(&str, &str)],
-        file: &str,
-    ) -> Vec<BTreeMap<String, String>> {
-        let (code, errors) = self.run(words, variables);
-        assert_eq!(code, Some(0), "{errors}");
-        let file = self.0.path().join(format!("out/{file}.csv"));
-        assert!(file.exists(), "{words}: {errors}");
-        csv::Reader::from_path(file).unwrap().deserialize().map(Result::unwrap).collect()
-    }
-
-    fn refusal(&self, words: &str) -> String {
-        let (code, errors) = self.run(words, &[]);
-        assert_ne!(code, Some(0));
-        errors
-    }
+/// Whether it succeeded, and standard error.
+fn run(rocm: &FakeRocm, words: &str) -> (bool, String) {
+    let mut command = Command::new(rocm.rocprofv3());
+    command.envs(rocm.variables()).current_dir(rocm.path()).args([
+        "-o",
+        "run",
+        "--output-format",
+        "json",
+        "csv",
+    ]);
+    let output = command.args(words.split(' ')).output().unwrap();
+    (output.status.success(), String::from_utf8(output.stderr).unwrap())
 }
 
-fn recorded(counter: &str) -> String {
-    let recording = Recording::read(Path::new(EXAMPLE)).unwrap();
-    format!("{:.6}", recording.dispatches[0].value(counter).unwrap())
+/// The sum of each counter in the first dispatch that has any, or else standard error.
+fn count(rocm: &FakeRocm, words: &str) -> Result<Vec<f64>, String> {
+    let (succeeded, said) = run(rocm, &format!("--pmc {words} -- app"));
+    if !succeeded {
+        return Err(said);
+    }
+    let file: Value =
+        fs::read_to_string(rocm.path().join("run_results.json")).unwrap().parse().unwrap();
+    let records =
+        file["rocprofiler-sdk-tool"][0]["callback_records"]["counter_collection"][0]["records"]
+            .as_array();
+    let counters =
+        records.map_or(&[][..], Vec::as_slice).chunk_by(|a, b| a["counter_id"] == b["counter_id"]);
+    Ok(counters
+        .map(|instances| instances.iter().map(|it| it["value"].as_f64().unwrap()).sum())
+        .collect())
 }
 
 #[test]
-fn each_release_has_its_flags_input_files_and_columns() {
-    for release in Release::ALL {
-        let bench = Bench::new(release);
-        bench.write("in.txt", "pmc: SQ_WAVES SQ_NO_SUCH # two\n");
-        let rows = bench.rows("-i in.txt -- true", &[], "pmc_1/run_counter_collection");
-        assert!(rows.iter().all(|row| row["Counter_Name"] == "SQ_WAVES"));
-        assert_eq!(rows[0]["Counter_Value"], recorded("SQ_WAVES"));
-        assert_eq!(rows[0].contains_key("Start_Timestamp"), release > V6_2);
-        assert_eq!(rows[0]["Agent_Id"], if release == V7_0 { "Agent 1" } else { "1" });
-
-        bench.write("in.yaml", "jobs:\n- pmc: [SQ_WAVES]\n");
-        bench.write("none.yaml", "{}");
-        for (words, first) in [
-            ("-i in.yaml", V6_3),
-            ("--kernel-include-regex a", V6_3),
-            ("-E none.yaml", V6_4),
-            ("-A absolute", V7_0),
-        ] {
-            let (code, _) = bench.run(&format!("{words} -- true"), &[]);
-            assert_eq!(code == Some(0), release >= first, "{release:?} {words}");
-        }
-    }
-}
-
-#[test]
-fn accumulators_and_channels_need_definitions_in_the_releases_schema() {
-    let (accumulate, select) = (
-        "accumulate(SQ_INST_LEVEL_VMEM, HIGH_RES)",
-        "select(TCC_HIT,[DIMENSION_XCC=[1], DIMENSION_INSTANCE=[2]])",
+fn it_is_noisy_litters_and_loses_what_ends_without_exit() {
+    let rocm = FakeRocm::new(V7_0, EXAMPLE);
+    assert_eq!(run(&rocm, "--kernel-trace -- app replay _exit"), (true, String::new()));
+    assert!(
+        !rocm.path().join("run_results.json").exists() && rocm.path().join(".rocprofv3").is_dir()
     );
-    let entry = |release, name: &str, expression: &str| match release {
-        V6_2 => format!("<gfx942><metric name=\"{name}\" expr=\"{expression}\"></metric></gfx942>"),
-        V7_0 => format!(
-            "  - {{name: '{name}', description: x, definitions: \
-             [{{architectures: [gfx942], expression: '{expression}'}}]}}\n"
-        ),
-        _ => format!(
-            "'{name}': {{architectures: {{gfx90a/gfx942: {{expression: '{expression}'}}}}}}\n"
-        ),
-    };
-    for release in Release::ALL {
-        let bench = Bench::new(release);
-        bench.write("a.txt", "pmc: SQ_INST_LEVEL_VMEM_ACCUM");
-        bench.write("b.txt", "pmc: TCC_HIT[18]");
-        for input in ["a", "b"] {
-            assert!(bench.refusal(&format!("-i {input}.txt -- true")).contains("no definition"));
-        }
+    assert!(run(&rocm, "--kernel-trace -- app").1.contains("run_results.json"));
+    assert_eq!(run(&rocm, "--kernel-trace --log-level fatal -- app").1, "");
+}
 
-        let file = if release == V6_2 { "derived_counters.xml" } else { "counter_defs.yaml" };
-        let file = format!("{FOLDER}/{file}");
-        let table = fs::read_to_string(bench.0.path().join(&file)).unwrap()
-            + &entry(release, "SQ_INST_LEVEL_VMEM_ACCUM", accumulate)
-            + &entry(release, "TCC_HIT[18]", select);
-        bench.write(&file, &table);
-        let (variables, result) =
-            ([("ROCPROFILER_METRICS_PATH", FOLDER)], "pmc_1/run_counter_collection");
-        let rows = bench.rows("-i a.txt -- true", &variables, result);
-        assert_eq!(rows[0]["Counter_Value"], recorded("SQ_INST_LEVEL_VMEM_ACCUM"));
-        if release >= V6_4 {
-            let rows = bench.rows(&format!("-i b.txt -E {file} -- true"), &[], result);
-            assert_eq!(rows[0]["Counter_Value"], recorded("TCC_HIT[18]"));
-        } else {
-            assert_eq!(bench.run("-i b.txt -- true", &variables).0, Some(1));
-        }
+#[test]
+fn the_csv_of_rocm_7_has_only_static_lds() {
+    for release in Release::ALL {
+        let rocm = FakeRocm::new(release, EXAMPLE);
+        run(&rocm, "--kernel-trace -- app kernel=k sync");
+        let table = fs::read_to_string(rocm.path().join("run_kernel_trace.csv")).unwrap();
+        assert!(table.ends_with(if release == V7_0 { ",512\n" } else { ",1536\n" }), "{table}");
     }
 }
 
 #[test]
-fn an_overfull_pass_is_refused() {
-    let fits = |names: &str| super::slots::check(names.split(' ')).is_ok();
-    let full =
-        "SQ_A_ACCUM SQ_A SQC_B_ACCUM SQ_C SQ_D SQC_E TCC_A[0] TCC_A[1] TCC_A_sum TCC_B TCC_C TCC_D";
-    assert!(fits(full));
-    assert!(!fits(&format!("{full} SQC_B")) && !fits(&format!("{full} TCC_E_sum")));
-    assert!(Bench::new(V7_0).refusal("--pmc TA_A TA_B TA_C -- true").contains("TA has 2 slots"));
+fn its_regular_expressions_are_those_of_cpp() {
+    let rocm = FakeRocm::new(V7_0, EXAMPLE);
+    let filtered = |pattern| count(&rocm, &format!("SQ_WAVES --kernel-include-regex {pattern}"));
+    assert_eq!((filtered("^gemm"), filtered(r"\Agemm")), (Ok(vec![4096.0]), Ok(vec![])));
+    assert!(filtered(r"\x{61}").is_err() && filtered("(?i)GEMM").is_err());
 }
 
 #[test]
-fn filters_apply_to_counters_and_not_to_the_trace() {
-    let bench = Bench::new(V7_0);
-    let words = "--pmc SQ_WAVES --kernel-trace --kernel-include-regex tri.d \
-                 --kernel-iteration-range [2] -- true";
-    let counted = bench.rows(words, &[], "run_counter_collection");
-    let traced = bench.rows(words, &[], "run_kernel_trace");
-    let second = traced.iter().filter(|row| row["Kernel_Name"].contains("triad")).nth(1).unwrap();
-    assert_eq!(counted.len(), 1);
-    assert_eq!(counted[0]["Dispatch_Id"], second["Dispatch_Id"]);
+fn values_follow_the_defined_events_within_the_slots() {
+    let rocm = FakeRocm::new(V6_4, EXAMPLE);
+    let level = gfxprof_metrics::counter::event("gfx942", "SQ_INST_LEVEL_VMEM").unwrap().number;
+    let event = |block, number| format!("block: {block}\n      event: {number}");
+    let definitions = [
+        ("SQ_WAVES", event("SQ", 3)),
+        ("OTHER", event("SQ", 4)),
+        ("LEVEL", event("SQ", level)),
+        ("ACCUM", "expression: accumulate(LEVEL, HIGH_RES)".into()),
+        ("A", event("TA", 1)),
+        ("B", event("TA", 2)),
+        ("C", event("TA", 3)),
+    ];
+    let entries = definitions.map(|(name, fields)| {
+        format!("{name}:\n  architectures:\n    gfx90a/gfx942:\n      {fields}\n")
+    });
+    let file = rocm.path().join("share/rocprofiler-sdk/counter_defs.yaml");
+    fs::write(&file, entries.concat()).unwrap();
+    let one = |name| count(&rocm, name).unwrap()[0];
+    assert!(one("OTHER") == 262_144.0 && one("SQ_WAVES") != 262_144.0);
+    assert_eq!(count(&rocm, "LEVEL ACCUM").unwrap(), [one("LEVEL") + one("ACCUM"); 2]);
+    assert!(
+        count(&rocm, "A B").is_ok() && count(&rocm, "A B C").unwrap_err().contains("do not fit")
+    );
+    fs::remove_file(file).unwrap();
+    assert!(count(&rocm, "A").unwrap_err().contains("counter_defs.yaml is missing"));
 }
 
 #[test]
-fn runs_are_logged_return_the_programs_status_and_die_on_cue() {
-    let bench = Bench::new(V7_0);
-    let codes = ["--version", "-- true", "-- true", "-- false"]
-        .map(|words| bench.run(words, &[(variable::DIE_AT, "2")]).0);
-    assert_eq!(codes, [Some(0), Some(0), None, Some(1)]);
-    let programs: Vec<_> = bench.0.runs().into_iter().filter_map(|mut run| run.pop()).collect();
-    assert_eq!(programs, ["true", "true", "false"]);
+fn the_register_aborts_when_a_tool_has_no_sdk() {
+    let rocm = FakeRocm::new(V7_0, EXAMPLE).with_venv(Package::Pip);
+    let mut python = Command::new(rocm.path().join("venv/bin/python"));
+    assert!(python.envs(rocm.variables()).status().unwrap().success());
+    let output = python.env("ROCP_TOOL_LIBRARIES", "tool.so").output().unwrap();
+    assert!(
+        output.status.code().is_none()
+            && String::from_utf8_lossy(&output.stderr).contains("no SDK")
+    );
 }

@@ -11,36 +11,9 @@ type Row = BTreeMap<String, String>;
 const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";
 const CYCLES: &str = "GRBM_GUI_ACTIVE";
 
-pub struct Dispatch {
-    pub name: String,
-    /// Counts this kernel's launches from 1.
-    pub iteration: usize,
-    pub kernel_id: usize,
-    row: Row,
-}
-
-impl Dispatch {
-    pub fn value(&self, column: &str) -> Option<f64> {
-        self.row.get(column)?.parse().ok()
-    }
-
-    /// A size, id or time; 0 if it was not recorded.
-    pub fn whole(&self, column: &str) -> u64 {
-        let exact = self.row.get(column).and_then(|text| text.split('.').next()?.parse().ok());
-        exact.unwrap_or_else(|| self.value(column).unwrap_or(0.0) as u64)
-    }
-
-    /// Without return type, namespace, template arguments and parameters.
-    pub fn short_name(&self) -> &str {
-        let head = self.name.split(['<', '(']).next().unwrap_or_default().trim_end();
-        head.rsplit([' ', ':']).next().unwrap_or(head)
-    }
-}
-
-#[derive(Default)]
 pub struct Recording {
     pub machine: Machine,
-    pub dispatches: Vec<Dispatch>,
+    pub dispatches: Vec<Row>,
 }
 
 fn rows(file: &Path) -> Result<Vec<Row>> {
@@ -86,24 +59,10 @@ impl Recording {
             }
         }
 
-        let mut kernels = BTreeMap::new();
-        let dispatch = |row: Row| {
-            let name = row.get("Kernel_Name").context("pmc_perf.csv has no Kernel_Name")?;
-            let name = name.trim_end_matches(" [clone .kd]").trim_end_matches(".kd").to_owned();
-            let next_id = kernels.len() + 1;
-            let (kernel_id, launches) = kernels.entry(name.clone()).or_insert((next_id, 0));
-            *launches += 1;
-            Ok(Dispatch { name, iteration: *launches, kernel_id: *kernel_id, row })
-        };
-        Ok(Self { machine, dispatches: main.into_iter().map(dispatch).collect::<Result<_>>()? })
-    }
-
-    pub fn has(&self, counter: &str) -> bool {
-        self.dispatches.first().is_some_and(|dispatch| dispatch.row.contains_key(counter))
-    }
-
-    pub fn counters(&self) -> impl Iterator<Item = &str> {
-        let columns = self.dispatches.iter().take(1).flat_map(|dispatch| dispatch.row.keys());
-        columns.map(String::as_str).filter(|column| super::slots::is_counter(column))
+        for row in &mut main {
+            let name = row.get_mut("Kernel_Name").context("pmc_perf.csv has no Kernel_Name")?;
+            *name = name.trim_end_matches(" [clone .kd]").trim_end_matches(".kd").to_owned();
+        }
+        Ok(Self { machine, dispatches: main })
     }
 }

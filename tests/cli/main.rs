@@ -1,15 +1,20 @@
 //! The binary as users run it, on synthetic inputs.
 
 mod analyze;
+mod bench;
 mod bubbles;
 mod builtin_rules;
 mod convert;
 mod counter_checks;
 mod doctor;
+mod fallback;
 mod hostile;
 mod job;
+mod layouts;
 mod manual;
 mod merge;
+mod node;
+mod one_run;
 mod outputs;
 mod pages;
 mod profile;
@@ -27,6 +32,7 @@ mod support;
 mod trace;
 mod trace_checks;
 mod trace_ranks;
+mod trace_records;
 mod untouched;
 mod validate;
 mod verdicts;

@@ -34,7 +34,7 @@ gfxprof convert -i examples/synthetic-trace --end 50% -f csv -d runs/prefill
 gfxprof convert -i examples/synthetic-trace --start 60% -f csv -d runs/decode
 
 gfxprof validate --print-rules -r builtin:default | tee rules/mine.json > my-rules.json
-printf '#!/bin/sh\nsleep 0.2\n' | tee app > bin/python
+printf '#!/bin/sh\nsleep 0.2\nexec "$ROCM_PATH/bin/app"\n' | tee app > bin/python
 chmod +x app bin/python
 "#;
 

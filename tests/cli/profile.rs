@@ -1,124 +1,105 @@
-//! `profile`, with a stand-in rocprofv3 that replays the example.
+//! `profile` through the agent and the stand-in SDK.
 
 use std::fs;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use gfxprof_doubles::{FakeRocm, Release, variable};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::support::{EXAMPLE, Run, contents, run, run_with};
-
-/// Three passes.
-const TRIAGE: &str = "--set triage --no-roof";
-
-struct Bench {
-    rocm: FakeRocm,
-    home: TempDir,
-}
-
-impl Bench {
-    fn new() -> Self {
-        Self::around(FakeRocm::new(Release::V7_0, EXAMPLE).with_gpus())
-    }
-
-    fn around(rocm: FakeRocm) -> Self {
-        Self { rocm, home: tempfile::tempdir().unwrap() }
-    }
-
-    fn run(&self, more: &[(&str, &str)], options: &str, command: &[&str]) -> Run {
-        let own = self.rocm.variables();
-        let variables: Vec<_> =
-            own.iter().map(|(name, value)| (*name, value.as_str())).chain(more.to_vec()).collect();
-        let words =
-            ["profile"].into_iter().chain(options.split(' ')).chain(["--"]).chain(command.to_vec());
-        run_with(self.home.path(), &variables, &words.collect::<Vec<_>>())
-    }
-
-    fn profile(&self, options: &str) -> Run {
-        self.run(&[], options, &["true"])
-    }
-
-    fn as_rank(&self, rank: &str, more: &[(&str, &str)], options: &str) -> Run {
-        let variables =
-            [&[("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "2")], more].concat();
-        self.run(&variables, options, &["true"])
-    }
-
-    /// Starts a triage into `w` that hangs in its second pass.
-    fn hanging(&self) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gfxprof"));
-        command
-            .args(format!("profile -d w {TRIAGE} -- true").split(' '))
-            .current_dir(self.home.path());
-        command.envs(self.rocm.variables()).env(variable::HANG_AT, "2");
-        let child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let start = Instant::now();
-        while self.runs() < 2 && start.elapsed() < Duration::from_secs(60) {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        child
-    }
-
-    fn runs(&self) -> usize {
-        self.rocm.runs().len()
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.home.path().join(name)
-    }
-
-    fn analyze(&self, folder: &str) -> Value {
-        analyze(self.path(folder).to_str().unwrap())
-    }
-}
-
-fn analyze(folder: &str) -> Value {
-    run(&["analyze", "-f", "json", "-b", "memchart.l1i_latency", "7", "16.1", "18.1", "-p", folder])
-        .json()
-}
-
-fn average(report: &Value, id: &str) -> Option<f64> {
-    let metrics = report["metrics"].as_array().unwrap();
-    metrics.iter().find(|metric| metric["id"] == id).unwrap()["values"]["Avg"].as_f64()
-}
+use crate::bench::{Bench, TRIAGE, analyze, average};
+use crate::support::{EXAMPLE, contents, run};
 
 #[test]
-fn every_release_collects_what_a_block_needs_from_other_blocks() {
+fn every_release_gives_whole_sums_latencies_and_channels() {
     let whole = analyze(EXAMPLE);
     for release in Release::ALL {
-        let bench = Bench::around(FakeRocm::new(release, EXAMPLE).with_gpus());
-        let run = bench.profile("-n w -b 16.1 memchart.l1i_latency 18.1");
-        assert_eq!(
-            run.stderr.contains("cannot count TCC_HIT"),
-            release < Release::V6_4,
-            "{}",
-            run.stderr
-        );
-        run.text();
+        let bench = Bench::on(release);
+        let said = bench.script("-n w -b 16.1 memchart.l1i_latency 18.1", "replay");
+        assert!(!said.contains("notice") && bench.rocm.rocprofv3_runs().is_empty(), "{said}");
         let report = bench.analyze("workloads/w/MI300X");
-        for id in ["vl1d.coalescing", "memchart.l1i_latency", "wavefront.vgprs"] {
+        for id in [
+            "vl1d.coalescing",
+            "memchart.l1i_latency",
+            "wavefront.vgprs",
+            "channel.overall_hit_rate",
+        ] {
             assert_eq!(
                 average(&report, id),
                 Some(average(&whole, id).unwrap()),
                 "{release:?} {id}"
             );
         }
-        let by_channel = if release >= Release::V6_4 {
-            average(&whole, "channel.overall_hit_rate")
-        } else {
-            None
-        };
-        assert_eq!(average(&report, "channel.overall_hit_rate"), by_channel);
     }
+}
+
+#[test]
+fn launches_keep_their_dynamic_lds_and_registers() {
+    let whole = analyze(EXAMPLE);
+    for release in Release::ALL {
+        let bench = Bench::on(release);
+        bench.profile("-d w -b 16.1.3").text();
+        for id in ["wavefront.lds_allocation", "wavefront.agprs"] {
+            assert_eq!(
+                average(&bench.analyze("w"), id),
+                Some(average(&whole, id).unwrap()),
+                "{release:?} {id}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_worker_that_ends_without_exit_is_counted_beside_its_parent() {
+    for release in Release::ALL {
+        let bench = Bench::on(release);
+        bench.script("-d w -b 16.1.3", "fork [ launch=1 sync _exit ] replay");
+        assert_eq!(bench.analyze("w")["dispatches"], 11, "{release:?}");
+    }
+}
+
+#[test]
+fn a_pass_that_lost_a_kernel_is_not_kept() {
+    let bench = Bench::new();
+    let said = bench.run(&[], "-d w -b 16.1.3", &["app", "replay", "launch=1", "_exit"]).failure(1);
+    assert!(
+        said.contains("1 kernel") && !bench.path("w/results_pmc_perf_0.csv.gz").exists(),
+        "{said}"
+    );
+}
+
+#[test]
+fn only_the_launches_that_our_own_expressions_choose_are_counted() {
+    let patterns = [
+        (r"\Agemm", "gemm_f16_mfma"),
+        (r"g\x{61}ther", "gather_rows"),
+        ("(?i)REDUCE", "reduce_sum"),
+    ];
+    for (release, (pattern, kernel)) in Release::ALL.into_iter().zip(patterns.into_iter().cycle()) {
+        let bench = Bench::on(release);
+        bench.script(
+            &format!("-d w -b 16.1.3 -k {pattern} --kernel-iteration-range 2-3"),
+            "2*replay",
+        );
+        let counted = bench.rocm.counted();
+        assert!(
+            counted.len() == 2 && counted.iter().all(|name| name.starts_with(kernel)),
+            "{counted:?}"
+        );
+        assert_eq!(bench.analyze("w")["dispatches"], 2);
+    }
+}
+
+#[test]
+fn a_filter_sees_the_demangled_name() {
+    let bench = Bench::new();
+    bench.script(r"-d w -b 16.1.3 -k ^saxpy\(float", "kernel=_Z5saxpyPf kernel=_Z5saxpyPd sync");
+    assert_eq!(bench.rocm.counted(), ["_Z5saxpyPf"]);
 }
 
 #[test]
 fn filters_keep_the_same_dispatches_in_every_release() {
     for release in Release::ALL {
-        let bench = Bench::around(FakeRocm::new(release, EXAMPLE).with_gpus());
+        let bench = Bench::on(release);
         bench.profile("-d w -b 16.1.3 -k triad( ^no|gather --kernel-iteration-range 2:9").text();
         let report = bench.analyze("w");
         assert_eq!(report["dispatches"], 2, "{release:?}");
@@ -144,7 +125,7 @@ fn a_filter_that_matches_nothing_stops_at_once_and_can_be_corrected() {
 #[test]
 fn a_crashed_run_resumes_and_more_metrics_run_only_the_missing_passes() {
     let (bench, options) = (Bench::new(), format!("-d w {TRIAGE}"));
-    let message = bench.run(&[(variable::DIE_AT, "3")], &options, &["true"]).failure(1);
+    let message = bench.run(&[(variable::DIE_AT, "3")], &options, &["app"]).failure(1);
     assert!(message.contains("pass 2 of 3, about") && message.contains("to resume"), "{message}");
     assert_eq!(bench.analyze("w")["dispatches"], 10);
     for _ in 0..2 {
@@ -168,10 +149,11 @@ fn a_workload_of_version_0_1_0_resumes_without_repeating_a_pass() {
     assert!(
         Command::new("cp").args(["-r", stored]).arg(bench.path("w")).status().unwrap().success()
     );
-    // It is made to have stopped before its last pass, and to be of this machine's `true`.
+    // It is made to have stopped before its last pass, and to be of this machine's `app`.
     bench.profile("-d other -b 16.1.3").text();
     let mut old = manifest("w");
     old["subject"]["checksum"] = manifest("other")["subject"]["checksum"].clone();
+    old["subject"]["command"] = json!(["app"]);
     old["passes"].as_array_mut().unwrap().pop();
     fs::write(bench.path("w/passes.json"), old.to_string()).unwrap();
     fs::remove_file(bench.path("w/results_pmc_perf_2.csv.gz")).unwrap();
@@ -214,11 +196,11 @@ fn nothing_is_lost_without_overwrite_and_only_workloads_are_emptied() {
     let before = contents(&bench.path("w"));
     assert!(
         bench
-            .run(&[], "-d w", &["true", "again"])
+            .run(&[], "-d w", &["app", "--again"])
             .failure(1)
-            .contains("of `true` with other arguments")
+            .contains("of `app` with other arguments")
     );
-    assert!(bench.run(&[], "-d w", &["sh"]).failure(1).contains("of another command, `true`"));
+    assert!(bench.run(&[], "-d w", &["sh"]).failure(1).contains("of another command, `app`"));
     assert!(bench.profile("-d w -k gemm").failure(1).contains("other kernel or iteration filters"));
     assert_eq!(contents(&bench.path("w")), before);
     bench.profile("-d w -b 16.1.3 -k gemm --overwrite").text();
@@ -233,7 +215,7 @@ fn nothing_is_lost_without_overwrite_and_only_workloads_are_emptied() {
 #[test]
 fn a_rebuilt_program_is_not_mixed_with_its_earlier_passes() {
     let bench = Bench::new();
-    std::os::unix::fs::symlink("/bin/true", bench.path("app")).unwrap();
+    std::os::unix::fs::symlink(bench.rocm.path().join("bin/app"), bench.path("app")).unwrap();
     bench.run(&[], "-d w -b 16.1.3", &["./app"]).text();
     fs::remove_file(bench.path("app")).unwrap();
     std::os::unix::fs::symlink("/bin/sh", bench.path("app")).unwrap();
@@ -244,7 +226,7 @@ fn a_rebuilt_program_is_not_mixed_with_its_earlier_passes() {
 fn arguments_and_output_pass_through_and_variables_stay_out() {
     let bench = Bench::new();
     let variables = [("TOKEN", "hunter2"), ("PLACE", "here")];
-    let command = ["printf", "[%s]", "a b", "$TOKEN", "*", "--", ""];
+    let command = ["sh", "-c", r#"app; printf [%s] "$@""#, "sh", "a b", "$TOKEN", "*", "--", ""];
     let printed = bench.run(&variables, "-d %env{PLACE}%/%gpumodel% -b 16.1.3", &command).text();
     assert_eq!(printed, "[a b][$TOKEN][*][--][]");
     let files = contents(&bench.path("here/MI300X"));
@@ -261,7 +243,7 @@ fn files_with(bench: &Bench, text: &str) -> Vec<String> {
     files.iter().map(|(name, _)| name.display().to_string()).collect()
 }
 
-const WITH_TOKEN: [&str; 3] = ["true", "--token", "hunter2"];
+const WITH_TOKEN: [&str; 3] = ["app", "--token", "hunter2"];
 
 #[test]
 fn arguments_are_stored_only_on_request_and_a_salted_hash_resumes() {
@@ -273,9 +255,9 @@ fn arguments_are_stored_only_on_request_and_a_salted_hash_resumes() {
     };
     bench.run(&[], "-d w -b 16.1.3", &WITH_TOKEN).text();
     let first = stored();
-    assert_eq!(first["command"], json!(["true"]));
+    assert_eq!(first["command"], json!(["app"]));
     assert_eq!(files_with(&bench, "hunter2"), [""; 0]);
-    let refusal = bench.run(&[], "-d w", &["true", "--token", "hunter3"]).failure(1);
+    let refusal = bench.run(&[], "-d w", &["app", "--token", "hunter3"]).failure(1);
     assert!(refusal.contains("other arguments") && !refusal.contains("hunter"), "{refusal}");
 
     bench.run(&[], "-d w -b 16.1.3 --keep-command", &WITH_TOKEN).text();
@@ -336,23 +318,26 @@ fn a_smaller_job_moves_the_higher_ranks_of_the_job_that_it_replaces() {
 }
 
 #[test]
-fn several_processes_share_a_pass_and_unreadable_output_is_kept() {
+fn an_unreadable_recording_stops_the_pass_which_can_be_repeated() {
     let bench = Bench::new();
-    let plant = |text: &str| {
-        format!(
-            "for pass in w/.gfxprof.pass.*; do mkdir -p $pass/out; printf '{text}' > $pass/out/1_counter_collection.csv; done"
-        )
-    };
-    let header = "Dispatch_Id,Agent_Id,Kernel_Name,Grid_Size,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value";
-    let damaged = plant(&format!("{header}\\n1,2,other,64,5,9,SQ_WAVES,many\\n"));
-    let message = bench.run(&[], "-d w -b 16.1.3", &["sh", "-c", &damaged]).failure(1);
-    assert!(message.contains("kept in w/raw_1"), "{message}");
-    assert!(
-        bench.path("w/raw_1/out/1_counter_collection.csv").exists()
-            && !bench.path("w/results_pmc_perf_0.csv.gz").exists()
+    fs::create_dir(bench.path("tmp")).unwrap();
+    let (tmp, command) = (
+        bench.path("tmp"),
+        [
+            "sh",
+            "-c",
+            r#"app; [ -e mended ] || echo '{"rocprofiler-sdk-tool": [{"agents": 7' > "$GFXPROF_RECORDING/gfxrec_1_results.json""#,
+        ],
     );
-    bench.run(&[], "-d w -b 16.1.3", &["sh", "-c", &damaged.replace("many", "1")]).text();
-    assert_eq!(bench.analyze("w")["dispatches"], 11);
+    let profile = || bench.run(&[("TMPDIR", tmp.to_str().unwrap())], "-d w -b 16.1.3", &command);
+    let said = profile().failure(1);
+    assert!(
+        said.contains("stopped in pass 1") && !bench.path("w/results_pmc_perf_0.csv.gz").exists(),
+        "{said}"
+    );
+    fs::write(bench.path("mended"), "").unwrap();
+    profile().text();
+    assert_eq!(bench.analyze("w")["dispatches"], 10);
 }
 
 #[test]
@@ -376,9 +361,9 @@ fn ranks_have_a_folder_each_and_resume_in_step() {
 }
 
 #[test]
-fn without_the_topology_the_agent_table_describes_the_gpu() {
+fn without_the_topology_the_sdk_describes_the_gpu() {
     for (options, runs) in
-        [("-b 16.1.3", 2), ("-b 16.1.3 --arch gfx942", 1), ("-b 18.1 --arch gfx942", 2)]
+        [("-b 16.1.3", 2), ("-b 16.1.3 --arch gfx942", 1), ("-b 18.1 --arch gfx942", 1)]
     {
         let bench = Bench::around(FakeRocm::new(Release::V7_0, EXAMPLE));
         bench.profile(&format!("-d w {options}")).text();
@@ -408,7 +393,9 @@ fn mistakes_get_one_clear_message_and_leave_nothing() {
     assert!(bench.run(&[], "-n w", &[]).failure(2).contains("after `--`"));
     assert!(bench.profile("-n ../w").failure(2).contains("give a path with -d"));
     assert!(bench.profile("-n w --kernel-iteration-range 0").failure(2).contains("count from 1"));
-    let message = bench.run(&[("ROCPROF", "/nowhere/rocprofv3")], "-n w", &["true"]).failure(1);
+    let message = bench
+        .run(&[("ROCPROF", "/nowhere/rocprofv3")], "-n w --collector rocprofv3", &["app"])
+        .failure(1);
     assert!(
         message.lines().count() == 1 && message.contains("ROCPROF names /nowhere/rocprofv3"),
         "{message}"
@@ -417,13 +404,11 @@ fn mistakes_get_one_clear_message_and_leave_nothing() {
 }
 
 #[test]
-fn a_machine_without_rocm_is_told_so_in_one_line() {
-    let home = tempfile::tempdir().unwrap();
-    let nothing = [("PATH", ""), ("ROCM_PATH", ""), ("ROCPROF", "")];
-    let message =
-        run_with(home.path(), &nothing, &["profile", "-n", "w", "--", "/bin/sh"]).failure(1);
-    let is_told = message.lines().count() == 1 && message.contains("cannot find rocprofv3");
-    assert_eq!(is_told, !fs::exists("/opt/rocm/bin/rocprofv3").unwrap(), "{message}");
+fn a_machine_without_an_sdk_is_told_what_to_ask() {
+    let said = Bench::around(FakeRocm::new(Release::V7_0, EXAMPLE).with_gpus().without_sdk())
+        .profile("-d w")
+        .failure(1);
+    assert!(said.contains("no rocprofiler-sdk") && said.contains("gfxprof doctor"), "{said}");
 }
 
 #[test]

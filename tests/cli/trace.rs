@@ -1,66 +1,19 @@
-//! `trace` on shell commands, with the stand-in rocprofv3 and a synthetic GPU.
+//! `trace` on shell commands, and the files that it leaves.
 
 use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::{fs, thread};
 
-use gfxprof_doubles::{FakeRocm, Release, variable};
+use gfxprof_doubles::{Release, scenario};
 use serde_json::{Value, json};
 
+use crate::node::Node;
 use crate::sampling::until_readings;
-use crate::support::{EXAMPLE, Run, contents, run_with};
+use crate::support::contents;
 
-struct Node(FakeRocm);
-
-impl Node {
-    fn new(release: Release) -> Self {
-        let node = Self(FakeRocm::new(release, EXAMPLE).with_gpus());
-        fs::create_dir(node.0.path().join("tmp")).unwrap();
-        // A version 1.5 table in which every figure is 40.
-        let mut table = [40, 0].repeat(180);
-        table[..4].copy_from_slice(&[104, 1, 1, 5]);
-        let device = node.0.path().join("sys/class/drm/renderD128/device");
-        fs::write(device.join("gpu_metrics"), table).unwrap();
-        fs::write(device.join("mem_info_vram_used"), "1048576").unwrap();
-        node
-    }
-
-    fn run(&self, more: &[(&str, &str)], words: &[&str]) -> Run {
-        let mut own = self.0.variables();
-        own.push(("TMPDIR", self.0.path().join("tmp").display().to_string()));
-        let own = own.iter().map(|(name, value)| (*name, value.as_str()));
-        run_with(self.0.path(), &own.chain(more.iter().copied()).collect::<Vec<_>>(), words)
-    }
-
-    fn trace(&self, more: &[(&str, &str)], flags: &str, script: &str) -> Run {
-        let words = "trace -d out -o run".split(' ').chain(flags.split_whitespace());
-        self.run(more, &words.chain(["--", "sh", "-c", script]).collect::<Vec<_>>())
-    }
-
-    fn files(&self, folder: &str) -> Vec<String> {
-        let files = contents(&self.0.path().join(folder)).into_iter();
-        files.map(|(name, _)| name.display().to_string()).collect()
-    }
-
-    fn ask(&self, sql: &str) -> String {
-        let database = rusqlite::Connection::open(self.0.path().join("out/run_results.db"));
-        database
-            .unwrap()
-            .query_row(&format!("SELECT CAST(({sql}) AS TEXT)"), [], |row| row.get(0))
-            .unwrap()
-    }
-
-    /// The checks of these built-in rules that did not pass.
-    fn failures(&self, rules: &str) -> Vec<Value> {
-        let rules = format!("builtin:{rules}");
-        let run =
-            self.run(&[], &["validate", "-db", "out/run_results.db", "-r", &rules, "-f", "json"]);
-        let report: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
-        let checks = report["checks"].as_array().unwrap();
-        assert!(!checks.is_empty());
-        checks.iter().filter(|check| check["status"] != "passed").cloned().collect()
-    }
+fn mixed() -> String {
+    format!("set -f; app {}", scenario::MIXED)
 }
 
 #[test]
@@ -73,7 +26,7 @@ fn output_and_status_pass_through_and_an_idle_shell_leaves_nothing() {
         "{}",
         run.stderr
     );
-    assert!(!node.0.path().join("out").exists() && node.0.runs().is_empty());
+    assert!(!node.0.path().join("out").exists() && node.0.rocprofv3_runs().is_empty());
     assert_eq!(node.0.path().join("tmp").read_dir().unwrap().count(), 0);
 }
 
@@ -111,7 +64,7 @@ fn a_recording_that_was_deleted_is_a_failure() {
 fn files_have_rocprofv3s_names_and_flags_can_be_taken_back() {
     let node = Node::new(Release::V7_0);
     let flags = "--sys-trace --hsa-trace=no --rccl-trace off --memory-allocation-trace=0 --stats -f csv pftrace";
-    assert_eq!(node.trace(&[], flags, "true").text(), "");
+    assert_eq!(node.trace(&[], flags, &mixed()).text(), "");
     let endings = "agent_info.csv domain_stats.csv hip_api_stats.csv hip_api_trace.csv kernel_stats.csv \
                    kernel_trace.csv memory_copy_stats.csv memory_copy_trace.csv results.pftrace";
     assert_eq!(
@@ -120,13 +73,12 @@ fn files_have_rocprofv3s_names_and_flags_can_be_taken_back() {
     );
     let calls = fs::read_to_string(node.0.path().join("out/run_hip_api_trace.csv")).unwrap();
     assert!(calls.contains("HIP_RUNTIME_API") && calls.contains("HIP_COMPILER_API"), "{calls}");
-    assert!(!node.0.runs()[0].contains(&"--marker-trace".into()), "markers are the agent's");
 }
 
 #[test]
 fn no_flags_give_a_database_and_a_summary_but_no_variables() {
     let node = Node::new(Release::V7_0);
-    let run = node.trace(&[("TOKEN", "synthetic-secret")], "", "true");
+    let run = node.trace(&[("TOKEN", "synthetic-secret")], "", &mixed());
     assert!(run.stderr.contains("saxpy") && run.stdout.is_empty(), "{}", run.stderr);
     assert_eq!(node.ask("SELECT group_concat(DISTINCT category) FROM regions"), "rocm_hip_api");
     assert_eq!(
@@ -138,20 +90,30 @@ fn no_flags_give_a_database_and_a_summary_but_no_variables() {
 }
 
 #[test]
-fn a_known_hip_is_left_to_the_agent() {
+fn a_domain_that_the_sdk_lacks_stops_the_run_only_when_it_is_named() {
     let node = Node::new(Release::V6_3);
-    node.trace(&[], "--hip-trace --kernel-trace --rccl-trace", "true").text();
-    let asked: Vec<_> =
-        node.0.runs().remove(0).into_iter().filter(|word| word.ends_with("-trace")).collect();
-    assert_eq!(asked, ["--rccl-trace"]);
     let refusal = node.trace(&[], "--rocjpeg-trace", "touch ran").failure(1);
     assert!(refusal.contains("too old") && !node.0.path().join("ran").exists(), "{refusal}");
+    let said = node.app("--runtime-trace", "ncclAllReduce rocJpegDecode");
+    assert!(said.contains("Leaving out") && said.contains("--rocjpeg-trace"), "{said}");
+    assert_eq!(node.ask("SELECT group_concat(name) FROM regions"), "ncclAllReduce");
+}
 
-    for (node, route) in
-        [(node, "HIP 6.3 by gfxprof's agent"), (Node::new(Release::V7_0), "HIP 7.0 by rocprofv3")]
-    {
-        assert!(node.run(&[], &["doctor", "-f", "json"]).text().contains(route));
-    }
+#[test]
+fn a_child_that_outlives_the_run_goes_on_clean_and_unrecorded() {
+    let node = Node::new(Release::V7_0);
+    // The child waits at a pipe until gfxprof has ended, and reports through another.
+    let script = "mkfifo go done; app kernel=before sync
+        (read word < go; app kernel=after sync; echo status $?; : > done) > late.txt 2>&1 < /dev/null &";
+    node.trace(&[], "", script).text();
+    fs::write(node.0.path().join("go"), "\n").unwrap();
+    fs::read(node.0.path().join("done")).unwrap();
+    assert_eq!(fs::read_to_string(node.0.path().join("late.txt")).unwrap(), "status 0\n");
+    assert_eq!(node.kernels(), ["before"]);
+    let left = node.0.path().join("tmp").read_dir().unwrap().next().unwrap().unwrap().path();
+    let names =
+        Vec::from_iter(contents(&left).into_iter().map(|(name, _)| name.display().to_string()));
+    assert!(!names.iter().any(|name| name.ends_with(".gfxrec")), "{names:?}");
 }
 
 #[test]
@@ -159,7 +121,7 @@ fn ranks_and_reruns_overwrite_nothing() {
     let node = Node::new(Release::V7_0);
     for (rank, flags) in [("0", "-f csv"), ("1", ""), ("0", "")] {
         let job = [("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "2")];
-        node.trace(&job, &format!("--kernel-trace {flags}"), "true").text();
+        node.trace(&job, &format!("--kernel-trace {flags}"), &mixed()).text();
     }
     assert_eq!(node.files("out"), ["run_0_results.db", "run_1_results.db"]);
     assert_eq!(node.files("out/.earlier/1"), ["run_0_agent_info.csv", "run_0_kernel_trace.csv"]);
@@ -175,7 +137,7 @@ fn a_smaller_job_moves_all_of_the_earlier_one_aside() {
                 scope.spawn(move || {
                     let (rank, size) = (rank.to_string(), size.to_string());
                     let job = [("OMPI_COMM_WORLD_RANK", &*rank), ("OMPI_COMM_WORLD_SIZE", &*size)];
-                    node.trace(&job, flags, "true").text();
+                    node.trace(&job, flags, &mixed()).text();
                 });
             }
         })
@@ -229,7 +191,7 @@ fn a_kept_recording_holds_arguments_only_on_request() {
 #[test]
 fn an_unwritable_output_stops_the_run_or_keeps_the_recording() {
     let node = Node::new(Release::V7_0);
-    let message = node.trace(&[], "", "touch out").failure(1);
+    let message = node.trace(&[], "", &format!("{}; touch out", mixed())).failure(1);
     let (_, kept) = message.split_once("gfxprof convert -i ").expect(&message);
     let summary =
         node.run(&[], &["summary", "-f", "json", "-i", kept.split(' ').next().unwrap()]).json();
@@ -239,18 +201,25 @@ fn an_unwritable_output_stops_the_run_or_keeps_the_recording() {
     assert!(!node.0.path().join("ran").exists());
 }
 
-fn scenario(name: &str, flags: &str) -> Node {
-    let node = Node::new(Release::V7_0);
-    let script = if flags.contains("--device") { until_readings(20) } else { "true".into() };
-    node.trace(&[(variable::SCENARIO, name)], flags, &script).text();
-    assert_eq!(node.failures("integrity"), [] as [Value; 0]);
+/// The program stays until there are that many readings.
+fn run_scenario(release: Release, flags: &str, script: &str, readings: u32) -> Node {
+    let node = Node::new(release);
+    fs::write(
+        node.0.path().join("wait.sh"),
+        if readings > 0 { until_readings(readings) } else { String::new() },
+    )
+    .unwrap();
+    node.app(flags, &format!("{script} source=wait.sh"));
+    assert_eq!(node.failures("integrity"), [] as [Value; 0], "{release:?}");
     node
 }
 
 #[test]
 fn decoders_validate_with_their_engines_readings_in_one_process() {
-    for name in ["video-decode", "jpeg-decode"] {
-        let node = scenario(name, "--runtime-trace --device");
+    for (name, script) in
+        [("video-decode", scenario::VIDEO_DECODE), ("jpeg-decode", scenario::JPEG_DECODE)]
+    {
+        let node = run_scenario(Release::V7_0, "--runtime-trace --device", script, 20);
         assert_eq!(node.failures(name), [] as [Value; 0]);
         assert_eq!(node.files("out"), ["run_results.db"]);
         assert_eq!(node.ask("SELECT COUNT(*) FROM rocpd_info_process"), "1");
@@ -259,21 +228,32 @@ fn decoders_validate_with_their_engines_readings_in_one_process() {
 }
 
 #[test]
-fn the_gpu_parts_of_transpose_and_openmp_target_validate() {
-    let node = scenario("openmp-target", "--kernel-trace --hsa-trace");
-    assert_eq!(
-        ["kernels", "hsa"].map(|part| node.failures(&format!("openmp-target/{part}")).len()),
-        [0, 0]
-    );
+fn transpose_validates_whole() {
+    let script = format!("{} work-until=enough", scenario::TRANSPOSE);
+    let node = Node::new(Release::V7_0);
+    fs::write(node.0.path().join("wait.sh"), format!("{}; touch enough", until_readings(110)))
+        .unwrap();
+    let words = format!("set -f; sh wait.sh & exec app {script}");
+    node.trace(&[], "--sys-trace --sample --host --device", &words).text();
+    assert_eq!(node.failures("transpose"), [] as [Value; 0]);
+}
 
-    let node = scenario("transpose", "--sys-trace");
-    for part in ["kernels", "threads", "hip", "copies"] {
-        assert_eq!(node.failures(&format!("transpose/{part}")), [] as [Value; 0]);
+#[test]
+fn the_gpu_parts_of_transpose_and_openmp_target_validate_on_every_release() {
+    for release in Release::ALL {
+        let node = run_scenario(release, "--kernel-trace --hsa-trace", scenario::OPENMP_TARGET, 0);
+        for part in ["kernels", "hsa"] {
+            assert_eq!(node.failures(&format!("openmp-target/{part}")), [] as [Value; 0]);
+        }
+        let node = run_scenario(release, "--sys-trace", scenario::TRANSPOSE, 0);
+        // The HSA part wants allocations, which came with ROCm 6.4.
+        let hsa = (release >= Release::V6_4).then_some("hsa");
+        for part in ["kernels", "threads", "hip", "copies"].into_iter().chain(hsa) {
+            assert_eq!(
+                node.failures(&format!("transpose/{part}")),
+                [] as [Value; 0],
+                "{release:?}"
+            );
+        }
     }
-    // rocprofv3 records no arguments of HSA calls.
-    let failures = node.failures("transpose/hsa");
-    assert!(
-        failures.len() == 1 && failures[0].to_string().contains("arguments of HSA"),
-        "{failures:?}"
-    );
 }

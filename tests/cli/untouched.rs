@@ -229,7 +229,7 @@ fn record(files: &[(&str, u32, &[u8])], command: &[&str]) -> [Run; 3] {
 #[test]
 fn a_script_without_an_interpreter_line_runs_in_the_shell() {
     for name in ["./job", "job"] {
-        for run in record(&[("job", 0o755, b"echo \"${0##*/}: $1\"\n")], &[name, "a b"]) {
+        for run in record(&[("job", 0o755, b"echo \"${0##*/}: $1\"; bin/app\n")], &[name, "a b"]) {
             assert_eq!(run.text(), "job: a b\n");
         }
     }

@@ -10,6 +10,7 @@ mod readers;
 mod round_trip;
 mod runs;
 mod sampling;
+mod sdk_counters;
 mod summary;
 mod system;
 mod trace;

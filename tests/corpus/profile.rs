@@ -1,18 +1,33 @@
-//! `profile`, with a stand-in rocprofv3 that replays real recordings.
+//! `profile`, with a stand-in SDK whose events are AMD's and whose values are those of real recordings.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use gfxprof_doubles::{FakeRocm, Release};
+use gfxprof_metrics::counter;
 use serde_json::Value;
 
+use crate::sdk_counters::{self, Definition, Definitions};
 use crate::{analyze, gfxprof, workload};
 
-fn replay(name: &str, options: &[&str]) -> Value {
-    let rocm = FakeRocm::new(Release::V7_0, workload(name)).with_gpus();
+/// For what the SDKs of 7.0 and 6.2 both lack, most of MI100's counters and a
+/// few levels, the corpus has no source, so the product's own table stands in.
+fn real_event(arch: &str, name: &str) -> Option<(String, u32)> {
+    static RELEASES: LazyLock<[Definitions; 2]> =
+        LazyLock::new(|| ["7.0", "6.2"].map(sdk_counters::of));
+    let real = RELEASES.iter().find_map(|all| match all.get(&(arch.into(), name.into()))? {
+        Definition::Event(block, number) => Some((block.clone(), *number)),
+        Definition::Expression(_) => None,
+    });
+    real.or_else(|| counter::event(arch, name).map(|event| (event.block.into(), event.number)))
+}
+
+fn replay(release: Release, name: &str, options: &[&str]) -> Value {
+    let rocm = FakeRocm::new(release, workload(name)).with_events(real_event).with_gpus();
     let folder = tempfile::tempdir().unwrap();
     let mut profile = gfxprof();
     profile.envs(rocm.variables()).args(["profile", "--no-roof", "-d"]).arg(folder.path());
-    let output = profile.args(options).args(["--", "true"]).output().unwrap();
+    let output = profile.args(options).args(["--", "app"]).output().unwrap();
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     let ceilings = workload(name).join("roofline.csv");
     if ceilings.exists() {
@@ -30,7 +45,8 @@ fn by_id(report: &Value) -> BTreeMap<(&str, &str), &Value> {
 
 #[test]
 fn the_tcp_block_gives_the_whole_workloads_coalescing() {
-    let (whole, replayed) = (analyze("vcopy-mi200", &[]), replay("vcopy-mi200", &["-b", "TCP"]));
+    let (whole, replayed) =
+        (analyze("vcopy-mi200", &[]), replay(Release::V6_3, "vcopy-mi200", &["-b", "TCP"]));
     let coalescing = |report| {
         by_id(report)[&("vl1d.coalescing", "Coalescing")]["values"]["Avg"].as_f64().unwrap()
     };
@@ -38,12 +54,25 @@ fn the_tcp_block_gives_the_whole_workloads_coalescing() {
 }
 
 #[test]
-fn a_full_replay_reproduces_the_metrics() {
-    ["vcopy-mi200", "vcopy-mi300x"].into_iter().for_each(check_replay);
+fn a_full_replay_reproduces_the_metrics_of_mi300x_on_every_release() {
+    Release::ALL.into_iter().for_each(|release| check_replay(release, "vcopy-mi300x", &[]));
 }
 
-fn check_replay(name: &str) {
-    let (whole, replayed) = (analyze(name, &[]), replay(name, &[]));
+#[test]
+fn a_full_replay_reproduces_the_metrics_of_mi200_by_either_collector() {
+    check_replay(Release::V6_2, "vcopy-mi200", &[]);
+    check_replay(Release::V7_0, "vcopy-mi200", &["--collector", "rocprofv3"]);
+}
+
+#[test]
+fn a_full_replay_reproduces_the_metrics_of_mi100_whose_counters_the_sdks_lack() {
+    [Release::V6_4, Release::V7_0]
+        .into_iter()
+        .for_each(|release| check_replay(release, "vcopy-mi100", &[]));
+}
+
+fn check_replay(release: Release, name: &str, options: &[&str]) {
+    let (whole, replayed) = (analyze(name, &[]), replay(release, name, options));
     assert_eq!(replayed["kernels"][0]["total_ns"], whole["kernels"][0]["total_ns"]);
     let (replayed, mut compared, mut wrong) = (by_id(&replayed), 0, Vec::new());
     for (key, metric) in by_id(&whole) {
@@ -61,7 +90,7 @@ fn check_replay(name: &str) {
     }
     assert!(
         compared > 500 && wrong.is_empty(),
-        "{name}: {compared} compared\n{}",
+        "{name} on {release:?}: {compared} compared\n{}",
         wrong.join("\n")
     );
 }
@@ -73,7 +102,7 @@ fn a_triage_gives_the_whole_workloads_verdicts() {
             let kernels = report["kernels"].as_array().unwrap().iter();
             kernels.map(|kernel| kernel["limiter"].as_str().unwrap().to_owned()).collect()
         };
-        let triage = verdicts(replay(name, &["--set", "triage"]));
+        let triage = verdicts(replay(Release::V7_0, name, &["--set", "triage"]));
         assert!(!triage.contains(&"unknown".into()), "{name}");
         assert_eq!(triage, verdicts(analyze(name, &[])), "{name}");
     }

@@ -10,7 +10,10 @@ use gfxprof_base::Progress;
 use gfxprof_import::Trace;
 use gfxprof_metrics::formula;
 use gfxprof_model::{Bound, IdSet, KernelName, Selection, Wants, parse_duration};
-use gfxprof_record::{Category, HEADER_BYTES, Header, Kernel, Log, Record, Region, Writer};
+use gfxprof_record::{
+    Allocation, Category, CodeObject, Counts, Direction, Dispatch, HEADER_BYTES, Header, Kernel,
+    Log, MemoryOperation, Origin, Record, Region, Symbol, Transfer, Writer,
+};
 use gfxprof_summary::Summary;
 
 use super::*;
@@ -209,13 +212,36 @@ fn agent_records() {
     let folder = tempfile::tempdir().unwrap();
     let header = Header { pid: 7, start: 1, ..Header::default() };
     let mut writer = Writer::new(Arc::new(Log::create(folder.path(), &header).unwrap()));
-    let [thread, facts, call, frame, kernel, counter] = [
+    let parameter = |(name, kind, shape): (&str, &str, _)| gfxprof_record::Parameter {
+        name: name.into(),
+        kind: kind.into(),
+        is_mangled: true,
+        shape,
+    };
+    let parameters = [
+        ("size", "m", gfxprof_record::Shape::Unsigned),
+        ("ptr", "PPv", gfxprof_record::Shape::Address),
+    ]
+    .map(parameter)
+    .into();
+    let signature = gfxprof_record::Signature {
+        name: "hsa_memory_allocate".into(),
+        parameters,
+        result: Some(gfxprof_record::Shape::Int),
+    }
+    .to_string();
+    let origin = Origin { tid: 7, stream: 0 };
+    let counts = [4f64, 2.5].map(f64::to_le_bytes).concat();
+    let [thread, facts, call, frame, kernel, counter, uri, names, signature] = [
         "main",
         "name=gfx942\nnode=2\nindex=0",
         "hipLaunchKernel(dim3 grid, void* f, int n)",
         "f",
         "_Z1kPf",
         "amd_smi\tt\tT\tC\theat",
+        "file:///app#offset=4096&size=64",
+        "SQ_WAVES\tTCC_HIT[0]",
+        &signature,
     ]
     .map(|text| writer.name(text.as_bytes()));
     let region =
@@ -232,6 +258,62 @@ fn agent_records() {
             correlation: 1,
             ..Kernel::default()
         }),
+        Record::Region(
+            Region { end: 0, correlation: 2, ..region(Category::Hsa, signature) },
+            &[1; 24],
+        ),
+        Record::End { correlation: 2, time: 25, result: Some(4096) },
+        Record::CodeObject(CodeObject {
+            id: 1,
+            uri,
+            device: 0,
+            load_base: 4096,
+            load_size: 64,
+            load_delta: -8,
+        }),
+        Record::Symbol(Symbol {
+            id: 3,
+            name: kernel,
+            code_object: 1,
+            address: 4100,
+            vgprs: 8,
+            ..Symbol::default()
+        }),
+        Record::Dispatch(
+            Dispatch {
+                id: 1,
+                symbol: 3,
+                start: 31,
+                end: 40,
+                correlation: 1,
+                grid: [64; 3],
+                workgroup: [4; 3],
+                origin,
+                ..Dispatch::default()
+            },
+            Counts { names, values: &counts },
+        ),
+        Record::Transfer(Transfer {
+            direction: Direction::DeviceToDevice,
+            start: 41,
+            end: 45,
+            correlation: 1,
+            devices: [0, 0],
+            addresses: [16, 32],
+            bytes: 8,
+            origin,
+        }),
+        Record::Allocation(Allocation {
+            operation: MemoryOperation::Allocate,
+            start: 11,
+            end: 12,
+            correlation: 2,
+            device: 0,
+            queue: 0,
+            address: 16,
+            bytes: 8,
+            origin,
+        }),
         Record::Sample { counter, device: Some(0), time: 12, value: 1.5 },
         Record::Notice(gfxprof_record::Topic::Markers, thread),
     ] {
@@ -241,5 +323,5 @@ fn agent_records() {
     let (name, bytes) = contents(folder.path()).remove(0);
     let used = bytes.iter().rposition(|&byte| byte != 0).unwrap() / 8 * 8 + 8;
     std::fs::write(folder.path().join(&name), &bytes[..used]).unwrap();
-    fuzz_file(folder.path(), &name, 5, mutate_words, summarize);
+    fuzz_file(folder.path(), &name, 12, mutate_words, summarize);
 }

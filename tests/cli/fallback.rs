@@ -140,7 +140,7 @@ fn calls_keep_the_range_around_them_and_quiet_is_quiet() {
     for release in Release::ALL {
         let node = Node::new(release);
         assert_eq!(node.app(&format!("{ASKED} -q"), "range=step [ kernel=k ] sync"), "");
-        let parents = "SELECT group_concat(call.name || ' ' || outer.name) FROM regions call JOIN regions outer ON outer.stack_id = call.parent_stack_id";
+        let parents = "SELECT group_concat(call.name || ' ' || around.name) FROM regions call JOIN regions around ON around.stack_id = call.parent_stack_id";
         assert_eq!(node.ask(parents), "hipLaunchKernel step", "{release:?}");
         assert_eq!(node.ask("SELECT lds_size FROM kernels"), "1536");
     }

@@ -58,13 +58,11 @@ fn a_worker_that_ends_without_exit_is_counted_beside_its_parent() {
 }
 
 #[test]
-fn a_pass_that_lost_a_kernel_is_not_kept() {
+fn a_kernel_that_never_finished_is_reported_and_the_others_are_kept() {
     let bench = Bench::new();
-    let said = bench.run(&[], "-d w -b 16.1.3", &["app", "replay", "launch=1", "_exit"]).failure(1);
-    assert!(
-        said.contains("1 kernel") && !bench.path("w/results_pmc_perf_0.csv.gz").exists(),
-        "{said}"
-    );
+    let said = bench.script("-d w -b 16.1.3", "replay launch=1 _exit");
+    assert!(said.contains("had reported 1 kernel"), "{said}");
+    assert_eq!(bench.analyze("w")["dispatches"], 10);
 }
 
 #[test]
@@ -160,6 +158,7 @@ fn a_workload_of_version_0_1_0_resumes_without_repeating_a_pass() {
 
     bench.profile(&options).text();
     assert_eq!(bench.runs(), 2);
+    old["passes"][0]["by_agent"] = false.into();
     assert_eq!(manifest("w")["passes"][0], old["passes"][0]);
     let speed_of_light =
         |folder: &str| run(&["analyze", "-f", "json", "-b", "2", "-p", folder]).json();
@@ -404,11 +403,11 @@ fn mistakes_get_one_clear_message_and_leave_nothing() {
 }
 
 #[test]
-fn a_machine_without_an_sdk_is_told_what_to_ask() {
+fn a_machine_without_an_sdk_is_told_so() {
     let said = Bench::around(FakeRocm::new(Release::V7_0, EXAMPLE).with_gpus().without_sdk())
         .profile("-d w")
         .failure(1);
-    assert!(said.contains("no rocprofiler-sdk") && said.contains("gfxprof doctor"), "{said}");
+    assert!(said.contains("Counters need rocprofiler-sdk"), "{said}");
 }
 
 #[test]

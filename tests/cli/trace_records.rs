@@ -123,9 +123,9 @@ fn kernels_that_finish_out_of_order_keep_their_calls_threads_and_code_objects() 
     for release in Release::ALL {
         let node = Node::new(release);
         node.app("", "range=first [ kernel=a ] thread [ range=second [ kernel=b ] ] sync");
-        let launches = "SELECT kernel.name || ' ' || outer.name AS line FROM kernels kernel \
+        let launches = "SELECT kernel.name || ' ' || around.name AS line FROM kernels kernel \
             JOIN regions call ON call.stack_id = kernel.stack_id AND call.tid = kernel.tid \
-            JOIN regions outer ON outer.stack_id = call.parent_stack_id ORDER BY kernel.name";
+            JOIN regions around ON around.stack_id = call.parent_stack_id ORDER BY kernel.name";
         assert_eq!(
             node.ask(&format!("SELECT group_concat(line) FROM ({launches})")),
             "a first,b second"

@@ -76,9 +76,7 @@ fn act(name: &str, text: &str, inner: &[&str]) {
         "source" => assert!(Command::new("sh").arg(text).status().unwrap().success()),
         // This gives a sampler stacks to take, until a file appears.
         "work-until" => {
-            while !fs::exists(text).unwrap() {
-                (0..100_000).for_each(|step| _ = std::hint::black_box(step));
-            }
+            (0..).take_while(|_| !fs::exists(text).unwrap()).for_each(|turn| descend(turn % 97))
         }
         "print-sdks" => print_sdks(),
         "exit" => process::exit(numbers(text)[0] as i32),
@@ -89,6 +87,14 @@ fn act(name: &str, text: &str, inner: &[&str]) {
             let (arguments, result) = text.split_once(':').unwrap_or((text, "0"));
             runtime::call(name, &numbers(arguments), numbers(result)[0], || run(inner));
         }
+    }
+}
+
+/// Samples of one stack would merge into a few frames, so the depth varies.
+fn descend(depth: u64) {
+    match depth {
+        0 => (0..2000).for_each(|step| _ = std::hint::black_box(step)),
+        _ => descend(depth - 1),
     }
 }
 

@@ -11,8 +11,8 @@ use gfxprof_import::Trace;
 use gfxprof_metrics::formula;
 use gfxprof_model::{Bound, IdSet, KernelName, Selection, Wants, parse_duration};
 use gfxprof_record::{
-    Allocation, Category, CodeObject, Counts, Direction, Dispatch, HEADER_BYTES, Header, Kernel,
-    Log, MemoryOperation, Origin, Record, Region, Symbol, Transfer, Writer,
+    Allocation, Category, CodeObject, Direction, HEADER_BYTES, Header, Kernel, Launch, Log,
+    MemoryOperation, Origin, Record, Region, Symbol, Transfer, Writer,
 };
 use gfxprof_summary::Summary;
 
@@ -279,20 +279,18 @@ fn agent_records() {
             vgprs: 8,
             ..Symbol::default()
         }),
-        Record::Dispatch(
-            Dispatch {
-                id: 1,
-                symbol: 3,
-                start: 31,
-                end: 40,
-                correlation: 1,
-                grid: [64; 3],
-                workgroup: [4; 3],
-                origin,
-                ..Dispatch::default()
-            },
-            Counts { names, values: &counts },
-        ),
+        Record::Counts { launch: 1, names, values: &counts },
+        Record::Launch(Launch {
+            id: 1,
+            symbol: 3,
+            correlation: 1,
+            grid: [64; 3],
+            workgroup: [4; 3],
+            origin,
+            is_counted: true,
+            ..Launch::default()
+        }),
+        Record::Completion { launch: 1, start: 31, end: 40 },
         Record::Transfer(Transfer {
             direction: Direction::DeviceToDevice,
             start: 41,

@@ -234,7 +234,7 @@ fn transpose_validates_whole() {
     fs::write(node.0.path().join("wait.sh"), format!("{}; touch enough", until_readings(110)))
         .unwrap();
     let words = format!("set -f; sh wait.sh & exec app {script}");
-    node.trace(&[], "--sys-trace --sample --host --device", &words).text();
+    node.trace(&[], "--sys-trace --sample --sampling-freq 1000 --host --device", &words).text();
     assert_eq!(node.failures("transpose"), [] as [Value; 0]);
 }
 

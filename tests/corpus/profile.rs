@@ -71,8 +71,36 @@ fn a_full_replay_reproduces_the_metrics_of_mi100_whose_counters_the_sdks_lack() 
         .for_each(|release| check_replay(release, "vcopy-mi100", &[]));
 }
 
+/// A copy of a workload whose sums are those of its channels. They were recorded in different passes, but a replay has one GPU.
+fn with_sums_of_channels(name: &str) -> tempfile::TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for file in workload(name).read_dir().unwrap().flatten().filter(|file| file.path().is_file()) {
+        std::fs::write(copy.path().join(file.file_name()), std::fs::read(file.path()).unwrap())
+            .unwrap();
+    }
+    let mut table = csv::Reader::from_path(workload(name).join("pmc_perf.csv")).unwrap();
+    let mut out = csv::Writer::from_path(copy.path().join("pmc_perf.csv")).unwrap();
+    let columns = table.headers().unwrap().clone();
+    out.write_record(&columns).unwrap();
+    for row in table.records().map(Result::unwrap) {
+        let mut sums = BTreeMap::<String, f64>::new();
+        for (column, value) in columns.iter().zip(&row) {
+            if let Some((base, _)) = column.split_once('[') {
+                *sums.entry(format!("{base}_sum")).or_default() += value.parse::<f64>().unwrap();
+            }
+        }
+        let cell =
+            |(column, value): (&str, &str)| sums.get(column).map_or(value.into(), f64::to_string);
+        out.write_record(columns.iter().zip(&row).map(cell)).unwrap();
+    }
+    out.flush().unwrap();
+    copy
+}
+
 fn check_replay(release: Release, name: &str, options: &[&str]) {
-    let (whole, replayed) = (analyze(name, &[]), replay(release, name, options));
+    let copy = with_sums_of_channels(name);
+    let path = copy.path().to_str().unwrap();
+    let (whole, replayed) = (analyze(path, &[]), replay(release, path, options));
     assert_eq!(replayed["kernels"][0]["total_ns"], whole["kernels"][0]["total_ns"]);
     let (replayed, mut compared, mut wrong) = (by_id(&replayed), 0, Vec::new());
     for (key, metric) in by_id(&whole) {
@@ -91,7 +119,7 @@ fn check_replay(release: Release, name: &str, options: &[&str]) {
     assert!(
         compared > 500 && wrong.is_empty(),
         "{name} on {release:?}: {compared} compared\n{}",
-        wrong.join("\n")
+        wrong[..wrong.len().min(12)].join("\n")
     );
 }
 

@@ -74,10 +74,10 @@ fn act(name: &str, text: &str, inner: &[&str]) {
         "pause" => roctx(c"roctxProfilerPause", None),
         "resume" => roctx(c"roctxProfilerResume", None),
         "source" => assert!(Command::new("sh").arg(text).status().unwrap().success()),
-        // This gives a sampler stacks to take, until a file appears.
-        "work-until" => {
-            (0..).take_while(|_| !fs::exists(text).unwrap()).for_each(|turn| descend(turn % 97))
-        }
+        // This gives a sampler stacks to take, until a file appears. A busy machine still gives it the least number of turns.
+        "work-until" => (0..)
+            .take_while(|&turn| turn < 50_000 || !fs::exists(text).unwrap())
+            .for_each(|turn| descend(turn % 97)),
         "print-sdks" => print_sdks(),
         "exit" => process::exit(numbers(text)[0] as i32),
         "_exit" => system::_exit(0),

@@ -29,8 +29,9 @@ fn agent(row: &Row) -> Value {
 
 fn symbol(row: &Row) -> Value {
     let name = row.text("Kernel_Name");
+    let demangled = cpp_demangle::Symbol::new(name).ok().and_then(|symbol| symbol.demangle().ok());
     json!({
-        "kernel_id": row.whole("kernel"), "kernel_name": format!("{name}.kd"), "formatted_kernel_name": name,
+        "kernel_id": row.whole("kernel"), "kernel_name": format!("{name}.kd"), "formatted_kernel_name": demangled.as_deref().unwrap_or(name),
         "group_segment_size": row.whole("Static_LDS"), "private_segment_size": row.whole("Scratch_Per_Workitem"),
         "sgpr_count": row.whole("SGPR"), "arch_vgpr_count": row.whole("Arch_VGPR"), "accum_vgpr_count": row.whole("Accum_VGPR"),
     })

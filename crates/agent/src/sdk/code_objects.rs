@@ -1,24 +1,19 @@
-//! Records the code objects, and keeps their kernels until one is launched.
+//! Records the code objects, and learns their kernels.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 use gfxprof_record::{CodeObject, NameSlot, Record, Symbol};
 
 use super::abi::{CodeObjectData, ENTER, Event, SymbolData};
 use super::api::{self, Handler};
-use super::{agents, counters, registers};
+use super::{agents, counters, kernels, registers};
 use crate::recorder::{self, Thread};
 use crate::system::lock;
 
 // `rocprofiler_code_object_operation_t`.
 const LOAD: u32 = 1;
 const KERNEL_SYMBOL: u32 = 2;
-
-type Named = (Symbol, Arc<[u8]>);
-
-/// By id, with their names. Libraries bring many thousands that never run, so only launched ones are recorded.
-static SYMBOLS: Mutex<BTreeMap<u64, Named>> = Mutex::new(BTreeMap::new());
 
 /// The loaded code objects whose kernels' registers the SDK gets wrong.
 static MISCOUNTED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
@@ -39,7 +34,7 @@ impl Handler for CodeObjects {
             }
             (LOAD, _) => _ = lock(&MISCOUNTED).remove(&event.payload.read::<CodeObjectData>().id),
             (KERNEL_SYMBOL, ENTER) => remember(&event.payload.read()),
-            (KERNEL_SYMBOL, _) => _ = lock(&SYMBOLS).remove(&event.payload.read::<SymbolData>().id),
+            (KERNEL_SYMBOL, _) => kernels::remove(event.payload.read::<SymbolData>().id),
             _ => {}
         }
     }
@@ -76,22 +71,5 @@ fn remember(data: &SymbolData) {
         static_lds,
         static_scratch,
     };
-    lock(&SYMBOLS).insert(id, (symbol, data.name.bytes().into()));
-}
-
-/// Its mangled name.
-pub fn name_of(kernel: u64) -> Arc<[u8]> {
-    lock(&SYMBOLS).get(&kernel).map(|(_, name)| name.clone()).unwrap_or_default()
-}
-
-/// Has the thread's writer describe the kernel, unless it has. A launch does this, since the code may be unloaded as soon as
-/// the kernel is done.
-#[inline]
-pub fn describe(thread: &mut Thread, kernel: u64) {
-    if thread.described_kernels.insert(kernel)
-        && let Some((symbol, name)) = lock(&SYMBOLS).get(&kernel).cloned()
-    {
-        let name = thread.writer.name(&name);
-        thread.writer.write(Record::Symbol(Symbol { name, ..symbol }));
-    }
+    kernels::add(symbol, data.name.bytes());
 }

@@ -6,7 +6,7 @@ use gfxprof_record::{Launch, Record};
 
 use super::abi::{DispatchData, DispatchInfo, ENTER, Event};
 use super::api::{Counting, Handler};
-use super::{agents, code_objects, counters, synchronization};
+use super::{agents, counters, kernels, synchronization};
 use crate::recorder::{self, Thread};
 
 // `rocprofiler_kernel_dispatch_operation_t`.
@@ -52,7 +52,7 @@ fn launch(info: &DispatchInfo) -> Option<()> {
 
 #[inline]
 fn record_launch(thread: &mut Thread, info: &DispatchInfo, is_counted: bool) {
-    code_objects::describe(thread, info.kernel);
+    kernels::describe(thread, info.kernel);
     let (DispatchInfo { id, grid, workgroup, lds, scratch, .. }, (correlation, origin)) =
         (*info, thread.submitter());
     let (symbol, device, queue) =

@@ -10,6 +10,7 @@ mod client;
 mod code_objects;
 mod counters;
 mod dispatches;
+mod kernels;
 mod library;
 mod memory;
 mod registers;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gfxprof_record::counting::{self, Plan};
 
 use super::abi::DispatchInfo;
-use super::code_objects;
+use super::kernels;
 use crate::settings;
 
 /// A kernel keeps a turn for this many launch shapes, so that memory does not grow with a program whose shapes vary.
@@ -32,12 +32,11 @@ pub struct Schedule {
 impl Schedule {
     /// Counts the launch, and gives the index of its pass.
     pub fn pass_of(&mut self, info: &DispatchInfo, plan: &Plan) -> Option<usize> {
-        let kernel =
-            self.kernels.entry(code_objects::name_of(info.kernel)).or_insert_with_key(|name| {
-                let answer =
-                    settings::get().and_then(|settings| counting::ask(&settings.folder, name).ok());
-                Kernel { is_wanted: answer.unwrap_or(true), ..Kernel::default() }
-            });
+        let kernel = self.kernels.entry(kernels::name_of(info.kernel)).or_insert_with_key(|name| {
+            let answer =
+                settings::get().and_then(|settings| counting::ask(&settings.folder, name).ok());
+            Kernel { is_wanted: answer.unwrap_or(true), ..Kernel::default() }
+        });
         kernel.launches += 1;
         let is_in_range = plan.iterations.is_empty()
             || plan

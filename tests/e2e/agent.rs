@@ -10,7 +10,8 @@ use gfxprof_collect::agent;
 use rusqlite::Connection;
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{GFXPROF, HIP_VERSIONS, Runtime, succeed};
+use crate::commands::{GFXPROF, succeed};
+use crate::support::{HIP_VERSIONS, Runtime};
 use crate::workbench::{PROGRAMS, Workbench};
 
 /// A program's run under the agent alone.
@@ -151,6 +152,19 @@ fn threads_and_processes_are_followed_however_they_end() {
         let run = Recorded::habit(runtime, program, "rival");
         assert_eq!(run.launches(), [LAUNCH]);
         assert!(run.notices().contains("Another tool took"), "{}", run.notices());
+    });
+}
+
+#[test]
+fn a_process_that_ends_by_underscore_exit_waits_for_reports_but_not_for_ever() {
+    on_each_runtime("habits", |runtime, program| {
+        let run = Recorded::habit(runtime, program, "quit");
+        assert_eq!((run.output.status.code(), run.notices()), (Some(7), "[]".into()));
+        assert_eq!(run.launches(), [LAUNCH; 5000]);
+
+        let run = Recorded::habit(runtime, program, "stuck");
+        assert_eq!((run.output.status.code(), run.launches()), (Some(7), vec![LAUNCH.into(); 2]));
+        assert!(run.notices().contains(" 4 kernel(s)"), "{}", run.notices());
     });
 }
 

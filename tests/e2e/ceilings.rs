@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::support::{GFXPROF, Runtime, fail, on_real_gpu, succeed};
+use crate::commands::{GFXPROF, fail, succeed};
+use crate::support::{Runtime, on_real_gpu};
 
 /// As long as the benchmark wants a run to be, so it keeps its first 256 rounds.
 const KERNEL_NS: f64 = 20e6;

@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
-use crate::support::{GFXPROF, succeed};
+use crate::commands::{GFXPROF, succeed};
 
 const RANKS: u64 = 10;
 const TASKS: &str = "3";

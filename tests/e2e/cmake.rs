@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{GFXPROF, Runtime, succeed};
+use crate::commands::{GFXPROF, succeed};
+use crate::support::Runtime;
 use crate::workbench::{PROGRAMS, Workbench};
 
 const BUILD: &str = "build [1] dir";

@@ -7,7 +7,8 @@ use std::process::Command;
 
 use gfxprof_collect::ceilings::{COMPILER_FLAGS, Compiler, benchmarks};
 
-use crate::support::{Runtime, installed, succeed};
+use crate::commands::succeed;
+use crate::support::{Runtime, installed};
 
 /// The instruction behind a ceiling, and its bytes or operations for one wave, from AMD's CDNA
 /// instruction set references.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{GFXPROF, succeed};
+use crate::commands::{GFXPROF, succeed};
 use crate::workbench::{Traced, Workbench};
 
 fn build(options: &str) -> (Workbench, PathBuf) {
@@ -100,10 +100,16 @@ fn ranges_left_open_are_recorded_once_and_reported() {
     let traced = trace(&bench, &program, &["open"]);
     assert_eq!(
         traced.column("SELECT name || ' ' || (tid = pid) FROM regions ORDER BY start"),
-        ["never popped 1", "never stopped 1", "thread ended 0", "thread runs on 0"]
+        [
+            "never popped 1",
+            "never stopped 1",
+            "thread ended 0",
+            "thread runs on 0",
+            "roctxProfilerPause 1"
+        ]
     );
     let said = traced.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
-    for notice in ["with their thread: 1", "with the process: 3", "roctxProfilerPause"] {
+    for notice in ["with their thread: 1", "with the process: 3"] {
         assert!(said.contains(notice), "{said}");
     }
 }

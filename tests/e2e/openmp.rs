@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::GFXPROF;
+use crate::commands::GFXPROF;
 use crate::workbench::{Traced, Workbench};
 
 fn trace(bench: &Workbench, program: &Path, tools: &str) -> Traced {

@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::support::{GFXPROF, Runtime, on_real_gpu};
+use crate::commands::GFXPROF;
+use crate::pause;
+use crate::support::{Runtime, on_real_gpu};
 use crate::workbench::Workbench;
 
 const EVERYTHING: &str =
@@ -37,6 +39,16 @@ fn roctx_passes() {
     let around_launches = "SELECT marker.name FROM kernels JOIN regions call USING (stack_id) \
                            JOIN regions marker ON marker.stack_id = call.parent_stack_id";
     assert_eq!(traced.column(around_launches), ["roctxRangePush_launch"; 2]);
+}
+
+#[test]
+fn what_begins_during_a_pause_is_left_out() {
+    for runtime in Runtime::all_chosen() {
+        let bench = Workbench::new();
+        let program = runtime.build_with("pause", bench.path(), &[bench.roctx_library()]);
+        let flags = "--hip-trace --kernel-trace --memory-copy-trace --marker-trace";
+        pause::check(&bench.trace(&mut runtime.command(GFXPROF), flags, &program, &[]));
+    }
 }
 
 #[test]

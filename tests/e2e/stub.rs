@@ -1,6 +1,7 @@
 //! What other tests rely on the stub GPU for.
 
-use crate::support::{HIP_VERSIONS, Runtime, succeed};
+use crate::commands::succeed;
+use crate::support::{HIP_VERSIONS, Runtime};
 
 /// The stub's default kernel and gap.
 const DISPATCH_NS: u64 = 5_000;

@@ -8,28 +8,13 @@ use std::sync::LazyLock;
 
 use tempfile::{TempDir, tempdir};
 
-pub const GFXPROF: &str = env!("CARGO_BIN_EXE_gfxprof");
+use crate::commands::succeed;
+
 /// The releases of HIP that `.ci/run` installs, oldest first.
 pub const HIP_VERSIONS: [&str; 3] = ["6.0.2", "6.1.0", "6.3.3"];
 
 pub fn on_real_gpu() -> bool {
     env::var_os("GFXPROF_REAL_GPU").is_some_and(|value| value == "1")
-}
-
-/// Standard output, after checking that the command succeeded.
-pub fn succeed(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}: {}\n{stderr}", output.status);
-    String::from_utf8(output.stdout).unwrap()
-}
-
-/// Standard error, after checking that the command exited with 1.
-pub fn fail(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert_eq!(output.status.code(), Some(1), "{stderr}");
-    stderr
 }
 
 /// The folder of something that `.ci/run` installs from conda-forge.

@@ -7,7 +7,7 @@ use std::process::Command;
 use rusqlite::Connection;
 use tempfile::TempDir;
 
-use crate::support::{GFXPROF, succeed};
+use crate::commands::{GFXPROF, succeed};
 
 pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/programs");
 

@@ -123,6 +123,19 @@ extern "C" int habit(const char* text) {
         let_hip_report();
         raise(SIGKILL);
     }
+    if (name == "quit") {
+        launch(5000);
+        _exit(7);
+    }
+    if (name == "stuck") {
+        launch(2);
+        let_hip_report();
+        hipStream_t stream;
+        CHECK(hipStreamCreate(&stream));
+        CHECK(hipStreamAddCallback(stream, [](hipStream_t, hipError_t, void*) { for (;;) pause(); }, nullptr, 0));
+        for (int i = 0; i < 4; i++) second<<<1, 64, 0, stream>>>(nullptr);
+        _exit(7);
+    }
     if (name == "hang") {
         launch(1);
         hipStream_t stream;

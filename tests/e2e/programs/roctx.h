@@ -11,6 +11,7 @@ uint64_t roctxRangeStartA(const char* message);
 void roctxRangeStop(uint64_t id);
 int roctxNameOsThread(const char* name);
 int roctxProfilerPause(uint64_t thread);
+int roctxProfilerResume(uint64_t thread);
 #ifdef __cplusplus
 }
 #endif

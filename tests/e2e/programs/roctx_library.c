@@ -16,5 +16,6 @@ uint64_t roctxRangeStartA(const char* message) { return calls++, next_id++; }
 void roctxRangeStop(uint64_t id) { calls++; }
 int roctxNameOsThread(const char* name) { return calls++, 0; }
 int roctxProfilerPause(uint64_t thread) { return calls++, 0; }
+int roctxProfilerResume(uint64_t thread) { return calls++, 0; }
 
 __attribute__((destructor)) static void report(void) { printf("%lu calls\n", calls); }

@@ -17,8 +17,9 @@ fn both_collectors_trace_the_same() {
         "SELECT json_array(name, agent_abs_index, grid_x, grid_y, grid_z, workgroup_x, lds_size, scratch_size) \
          FROM kernels ORDER BY dispatch_id",
         "SELECT name FROM memory_copies ORDER BY start",
+        // Only rocprofv3 takes a started range, which any thread may stop, for a parent.
         "SELECT call.name || ' in ' || marker.name FROM regions call JOIN regions marker \
-         ON marker.stack_id = call.parent_stack_id WHERE call.name LIKE 'hip%' ORDER BY call.start",
+         ON marker.stack_id = call.parent_stack_id WHERE call.name LIKE 'hip%' AND marker.name != 'whole' ORDER BY call.start",
     ] {
         let [agent, rocprofv3] = runs.each_ref().map(|run| run.traced().column(query));
         assert!(!agent.is_empty(), "{query}");

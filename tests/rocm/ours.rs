@@ -15,7 +15,7 @@ use crate::workbench::Traced;
 /// In both commands, `flags` are separated by spaces.
 pub fn trace(flags: &str, program: &[&str]) -> Command {
     let mut command = Command::new(GFXPROF);
-    command.args(["trace", "-d", "out", "-o", "%pid%"]).args(flags.split_whitespace());
+    command.args(["trace", "-f", "rocpd", "-d", "out", "-o", "%pid%"]).args(flags.split_whitespace());
     command.arg("--").args(program);
     command
 }

@@ -47,10 +47,16 @@ fn dispatches(theirs: &Results) -> Vec<&Value> {
     records
 }
 
+/// When it traces HSA, rocprofv3 gives a kernel the id of an HSA call, and the HIP call is the one around that.
 fn launcher<'a>(theirs: &'a Results, record: &Value) -> Option<&'a str> {
     let id = &record["correlation_id"]["internal"];
-    let mut calls = list(&theirs.0["buffer_records"]["hip_api"]).iter();
-    calls.find(|call| call["correlation_id"]["internal"] == *id).map(|call| theirs.operation(call))
+    let (hip, hsa) = (theirs.records("hip_api"), theirs.records("hsa_api"));
+    let inner = hip.iter().chain(&hsa).find(|call| call["correlation_id"]["internal"] == *id)?;
+    let outer = hip.iter().rfind(|call| {
+        call["thread_id"] == inner["thread_id"]
+            && number(&call["start_timestamp"]) <= number(&inner["start_timestamp"])
+    })?;
+    Some(theirs.operation(outer))
 }
 
 fn compare_kernels(ours: &Traced, theirs: &Results) {

@@ -1,7 +1,7 @@
 //! Runs a command in a folder and a process group of its own, so that a hang fails only its test.
 
 use std::fs::{self, File};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -27,7 +27,8 @@ pub struct Running {
 
 pub struct Run {
     pub folder: TempDir,
-    pub code: Option<i32>,
+    /// As a shell gives it.
+    pub code: i32,
     pub stdout: String,
     pub stderr: String,
 }
@@ -58,7 +59,9 @@ impl Running {
     pub fn finish(mut self) -> Run {
         while !self.has_ended() {}
         let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
-        Run { code: self.child.wait().unwrap().code(), folder: self.folder, stdout, stderr }
+        let status = self.child.wait().unwrap();
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap());
+        Run { code, folder: self.folder, stdout, stderr }
     }
 
     fn has_ended(&mut self) -> bool {
@@ -83,7 +86,7 @@ impl Run {
 
     #[track_caller]
     pub fn ended_with(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{}", self.stderr);
+        assert_eq!(self.code, code, "{}", self.stderr);
         self
     }
 

@@ -1,5 +1,7 @@
 //! Processes that fork, exec, crash or are killed.
 
+use std::process::Command;
+
 use crate::ours::{one_pass, profile, trace};
 use crate::programs::STEPS;
 use crate::run::{Run, Running};
@@ -19,7 +21,8 @@ fn assert_traced(steps: &str, code: i32, expected: &[&str]) -> Run {
 
 #[track_caller]
 fn assert_whole(steps: &str, expected: &[&str]) {
-    assert_eq!(assert_traced(steps, 0, expected).notices(), [""; 0], "{steps}");
+    let run = assert_traced(steps, 0, expected);
+    assert_eq!((run.stdout.as_str(), run.notices()), ("", vec![]), "{steps}");
     let run = Run::of(&mut profile(&one_pass(), &program(steps))).ended_with(0);
     assert_eq!(run.counted_launches(), expected, "{steps}\n{}", run.stderr);
 }
@@ -35,9 +38,15 @@ fn a_child_forked_after_the_gpu_is_used_ends_by_underscore_exit() {
     assert_whole("3x1 fork _exit join 2x2", &["3x1 2x2"]);
 }
 
+/// HIP's own destructors may crash such a child, so it need only end as it does without gfxprof.
 #[test]
 fn a_child_forked_after_the_gpu_is_used_ends_by_exit() {
-    assert_whole("3x1 fork exit join 2x2", &["3x1 2x2"]);
+    let steps = "3x1 fork exit join 2x2";
+    let alone = Run::of(Command::new(&*STEPS).args(steps.split(' '))).ended_with(0);
+    assert_eq!(assert_traced(steps, 0, &["3x1 2x2"]).stdout, alone.stdout);
+    let run = Run::of(&mut profile(&one_pass(), &program(steps))).ended_with(0);
+    assert_eq!(run.counted_launches(), ["3x1 2x2"]);
+    assert_eq!(run.stdout, alone.stdout);
 }
 
 #[test]

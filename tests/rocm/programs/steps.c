@@ -41,7 +41,8 @@ int main(int count, char** words) {
         else if (!strcmp(*step, "exec")) *step = words[0], execv(words[0], step);
         else if (!strcmp(*step, "fork")) {
             if (fork() == 0) continue;
-            if (wait(&status) < 0 || status != 0) return 3;
+            if (wait(&status) < 0) return 3;
+            if (status) printf("child status %d\n", status);
             while (strcmp(*step, "join")) step++;
         } else return 2;
     }

@@ -109,17 +109,21 @@ impl Traced {
 
     /// Checks that every rule passes, and that none is skipped.
     pub fn validate(&self, sets: &[&str]) {
+        let unmet = self.unmet_rules(sets);
+        assert!(unmet.is_empty(), "{unmet:#?}\n{}", self.stderr);
+    }
+
+    /// Those that failed or were skipped.
+    pub fn unmet_rules(&self, sets: &[&str]) -> Vec<serde_json::Value> {
         let mut command = Command::new(GFXPROF);
         command.args(["validate", "-f", "json", "-db"]).arg(self.database()).arg("-r");
         let output =
             command.args(sets.iter().map(|set| format!("builtin:{set}"))).output().unwrap();
         let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        let checks = report["checks"].as_array().unwrap();
-        let others: Vec<_> = checks.iter().filter(|check| check["status"] != "passed").collect();
-        assert!(
-            output.status.success() && !checks.is_empty() && others.is_empty(),
-            "{others:#?}\n{}",
-            self.stderr
-        );
+        let mut checks = report["checks"].as_array().unwrap().clone();
+        assert!(!checks.is_empty());
+        checks.retain(|check| check["status"] != "passed");
+        assert!(output.status.success() || !checks.is_empty(), "{report}");
+        checks
     }
 }

@@ -1,6 +1,6 @@
 //! `--collector rocprofv3` gives what the agent gives, or says what it lost.
 
-use crate::installation::is_simulated;
+use crate::installation::{ROCM_6_4, SDK_VERSION, is_simulated};
 use crate::ours::{one_pass, profile, trace};
 use crate::programs::{EVERYTHING, STEPS};
 use crate::rocprofv3::arch;
@@ -16,7 +16,7 @@ fn both_collectors_trace_the_same() {
     for query in [
         "SELECT json_array(name, agent_abs_index, grid_x, grid_y, grid_z, workgroup_x, lds_size, scratch_size) \
          FROM kernels ORDER BY dispatch_id",
-        "SELECT name FROM memory_copies ORDER BY start",
+        "SELECT replace(name, 'MEMORY_COPY_', '') FROM memory_copies ORDER BY start",
         // Only rocprofv3 takes a started range, which any thread may stop, for a parent.
         "SELECT call.name || ' in ' || marker.name FROM regions call JOIN regions marker \
          ON marker.stack_id = call.parent_stack_id WHERE call.name LIKE 'hip%' AND marker.name != 'whole' ORDER BY call.start",
@@ -29,13 +29,23 @@ fn both_collectors_trace_the_same() {
     assert!(!runs[1].stderr.contains("Another profiler"), "{}", runs[1].stderr);
 }
 
-/// These metrics read an accumulated level, and more values of L2's channels than old releases of rocprofv3 keep.
+/// Before ROCm 6.4 rocprofv3 drops values, so gfxprof must refuse to count with it.
+fn count_with_rocprofv3(flags: &str, program: &[&str]) -> Option<Run> {
+    let run = Run::of(&mut profile(&format!("--collector rocprofv3 {flags}"), program));
+    if *SDK_VERSION >= ROCM_6_4 {
+        return Some(run.ended_with(0));
+    }
+    assert!(run.stderr.contains("keeps only some of a counter's values"), "{}", run.stderr);
+    assert!(run.ended_with(1).files(".csv.gz").is_empty());
+    None
+}
+
+/// These metrics read an accumulated level and L2's channels.
 #[test]
 fn both_collectors_count_the_same() {
-    let runs = COLLECTORS.map(|collector| {
-        let flags = format!("--collector {collector} --arch {} -b lds.latency 18.1", arch());
-        Run::of(&mut profile(&flags, &[&EVERYTHING])).ended_with(0)
-    });
+    let flags = format!("--arch {} -b lds.latency channel.overall_hit_rate", arch());
+    let Some(fallback) = count_with_rocprofv3(&flags, &[&EVERYTHING]) else { return };
+    let runs = [Run::of(&mut profile(&flags, &[&EVERYTHING])).ended_with(0), fallback];
     assert_eq!(runs[0].passes(), runs[1].passes());
     for (number, _) in runs[0].passes() {
         let [agent, rocprofv3] = runs.each_ref().map(|run| run.counted(number));
@@ -61,11 +71,8 @@ fn both_collectors_count_the_same() {
 
 #[test]
 fn filters_mean_the_same_to_rocprofv3() {
-    let flags = format!(
-        r"{} --collector rocprofv3 -k \A\x{{6f}}dd --kernel-iteration-range 2-3",
-        one_pass()
-    );
-    let run = Run::of(&mut profile(&flags, &[&STEPS, "2x1", "3x2", "2x3"])).ended_with(0);
+    let flags = format!(r"{} -k \A\x{{6f}}dd --kernel-iteration-range 2-3", one_pass());
+    let Some(run) = count_with_rocprofv3(&flags, &[&STEPS, "2x1", "3x2", "2x3"]) else { return };
     assert_eq!(run.counted_launches(), ["1x1 1x3"]);
 }
 

@@ -1,7 +1,7 @@
 //! Runs gfxprof, and reads what it wrote with SQLite and a CSV reader.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::process::Command;
 
 use flate2::read::GzDecoder;
@@ -15,7 +15,9 @@ use crate::workbench::Traced;
 /// In both commands, `flags` are separated by spaces.
 pub fn trace(flags: &str, program: &[&str]) -> Command {
     let mut command = Command::new(GFXPROF);
-    command.args(["trace", "-f", "rocpd", "-d", "out", "-o", "%pid%"]).args(flags.split_whitespace());
+    command
+        .args(["trace", "-f", "rocpd", "-d", "out", "-o", "%pid%"])
+        .args(flags.split_whitespace());
     command.arg("--").args(program);
     command
 }
@@ -82,8 +84,12 @@ impl Run {
 
     /// The counters that each pass was to count, after the number of its file.
     pub fn passes(&self) -> Vec<(u64, Vec<String>)> {
-        let file = File::open(self.folder.path().join("out/passes.json")).unwrap();
-        let manifest: serde_json::Value = serde_json::from_reader(file).unwrap();
+        let mut text = fs::read_to_string(self.folder.path().join("out/passes.json")).unwrap();
+        // Plans spell these counters as MI300 does, and results as the GPU does.
+        if matches!(rocprofv3::arch(), "gfx908" | "gfx90a") {
+            text = text.replace("TCC_EA0_", "TCC_EA_");
+        }
+        let manifest: serde_json::Value = serde_json::from_str(&text).unwrap();
         let passes = manifest["passes"].as_array().unwrap().iter();
         let counters = |list: &serde_json::Value| serde_json::from_value(list.clone()).unwrap();
         passes.map(|pass| (pass["number"].as_u64().unwrap(), counters(&pass["counters"]))).collect()

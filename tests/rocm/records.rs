@@ -228,7 +228,9 @@ fn copies_allocations_and_scratch_agree() {
     let query = "SELECT json_array(name, size, src_agent_abs_index, dst_agent_abs_index) FROM memory_copies ORDER BY start";
     let copies = theirs.records("memory_copy").into_iter().map(|copy| {
         let [from, to] = ["src_agent_id", "dst_agent_id"].map(|end| theirs.node(&copy[end]));
-        json!([theirs.operation(copy), copy["bytes"], from, to])
+        // ROCm 6.2 leaves out the start of the name.
+        let direction = theirs.operation(copy).trim_start_matches("MEMORY_COPY_");
+        json!([format!("MEMORY_COPY_{direction}"), copy["bytes"], from, to])
     });
     assert_same("copies", &rows(&ours, query), &Vec::from_iter(copies));
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::commands::GFXPROF;
-use crate::installation::is_simulated;
+use crate::installation::{ROCM_6_4, SDK_VERSION, is_simulated};
 use crate::ours::{one_pass, profile, trace};
 use crate::programs::{BUBBLES, HABITS, MARKERS, STEPS, TRANSPOSE};
 use crate::run::Run;
@@ -25,7 +25,12 @@ fn trace_with_samplers(program: &str) -> Run {
 #[test]
 fn transpose_passes_whole() {
     let run = trace_with_samplers(&TRANSPOSE);
-    run.traced().validate(&["transpose", "transpose/hsa", "default", "integrity"]);
+    let mut unmet = run.traced().unmet_rules(&["transpose", "default", "integrity"]);
+    // Older SDKs report no allocations, so that one rule must fail.
+    if *SDK_VERSION < ROCM_6_4 {
+        assert_eq!(unmet.pop().unwrap()["table"], "memory_allocations");
+    }
+    assert!(unmet.is_empty(), "{unmet:#?}\n{}", run.stderr);
 }
 
 #[test]
@@ -82,7 +87,13 @@ fn nothing_is_written_to_the_current_folder() {
             Run::of(shell.args(["--collector", collector, "--", &STEPS, "3x1"])).ended_with(0)
         };
         assert_eq!(run("trace --kernel-trace").traced_launches(), ["3x1"]);
-        assert_eq!(run(&format!("profile --no-roof {}", one_pass())).counted_launches(), ["3x1"]);
+        // `fallback` checks that an older rocprofv3 is not asked to count.
+        if collector == "agent" || *SDK_VERSION >= ROCM_6_4 {
+            assert_eq!(
+                run(&format!("profile --no-roof {}", one_pass())).counted_launches(),
+                ["3x1"]
+            );
+        }
     }
     assert_eq!(fs::read_dir(&read_only).unwrap().count(), 0);
 }

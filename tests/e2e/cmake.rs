@@ -149,7 +149,7 @@ fn the_manual_s_example_configures_and_mistakes_do_not() {
         ("NAME a b COMMAND true BUBBLES", "unexpected argument 'b'"),
         ("NAME a COMMAND true BUBBLES MIN_ROCM seven", "is not a version"),
     ] {
-        let error = crate::support::fail(&mut Project::configure(
+        let error = crate::commands::fail(&mut Project::configure(
             &bench,
             &format!("gfxprof_add_test({mistake})"),
         ));

@@ -96,7 +96,13 @@ fn kernels_agents_and_code_objects_agree() {
     let expected =
         (0..gpus).flat_map(|gpu| [0, 2 * gpu + 1, 2 * gpu + 1, 2 * gpu + 2, 2 * gpu + 2]);
     let expected = Vec::from_iter(expected.map(|stream| json!([stream])));
-    assert_same("streams", &renumbered(streams, 0), &expected);
+    assert_eq!(renumbered(streams, 0), expected, "streams");
+    // rocprofv3 has streams from ROCm 7 on.
+    if *SDK_VERSION >= ROCM_7 {
+        let streams = rows(&ours, "SELECT json_array(stream_id) FROM kernels ORDER BY dispatch_id");
+        let expected = dispatches(theirs).into_iter().map(|record| json!([record["stream_id"]]));
+        assert_same("streams", &renumbered(streams, 0), &renumbered(expected.collect(), 0));
+    }
 
     // Older releases give registers only beside counters, where `counters` compares them.
     if *SDK_VERSION >= ROCM_6_4 && rocprofv3::knows_vector_registers() {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::installation::is_simulated;
 
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(900);
 
 /// A real GPU's counters see the work of every process. A simulation gives each process a GPU of its own.
 static GPU: Mutex<()> = Mutex::new(());

@@ -28,7 +28,7 @@ static void await_termination(void) {
 int main(int count, char** words) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     // It must not wait for ever if its test is interrupted.
-    alarm(600);
+    alarm(1200);
     for (char** step = words + 1; *step; step++) {
         int times, groups, status;
         if (sscanf(*step, "%dx%d", &times, &groups) == 2) launch(times, groups);

@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{GFXPROF, Runtime, succeed};
+use crate::commands::{GFXPROF, succeed};
+use crate::support::Runtime;
 use crate::workbench::{PROGRAMS, Workbench};
 
 const BUILD: &str = "build [1] dir";
@@ -148,7 +149,7 @@ fn the_manual_s_example_configures_and_mistakes_do_not() {
         ("NAME a b COMMAND true BUBBLES", "unexpected argument 'b'"),
         ("NAME a COMMAND true BUBBLES MIN_ROCM seven", "is not a version"),
     ] {
-        let error = crate::support::fail(&mut Project::configure(
+        let error = crate::commands::fail(&mut Project::configure(
             &bench,
             &format!("gfxprof_add_test({mistake})"),
         ));

@@ -249,6 +249,16 @@ fn rocprof_rows_may_lack_two_columns_of_their_header() {
 }
 
 #[test]
+fn a_folder_of_rocprof_results_is_checked_by_its_derived_counters() {
+    let text = "Index,KernelName,Wavefronts,VALUInsts,BeginNs,EndNs\n0,k,0.0,0.0,10,20\n1,k,64.0,12.0,30,40\n";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("results.csv"), text).unwrap();
+    let report = report_on(&folder, &["counters"]);
+    assert_eq!([average(&report, "Wavefronts"), average(&report, "VALUInsts")], [64, 12]);
+    assert!(notice(&report, "zero-counters").starts_with("Wavefronts read 0 in 1 of 2"));
+}
+
+#[test]
 fn remarks_are_no_counters() {
     let rows = ["0,k,1000,2000,,64,,50.5", "1,k,3000,4000,\"slow, why?\",32,,49.5"];
     let report = analyze(&[("pmc_perf.csv", wide("Remarks,SQ_WAVES,To do,L2CacheHit", &rows))]);

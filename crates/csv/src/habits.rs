@@ -1,6 +1,5 @@
 //! What a header tells of the profiler that wrote it, and so of the mistakes in its rows.
 
-use super::columns::{CORRELATION_ID, KERNEL_NAME};
 use super::dialect::same_name;
 use super::scan::scan;
 
@@ -17,8 +16,8 @@ impl Habits {
         let find = |wanted: &&str| names.iter().position(|name| same_name(name, wanted));
         let quotes = memchr::memchr_iter(b'"', header).count();
         Self {
-            ends_every_row: quotes == 2 * names.len() && find(&CORRELATION_ID[0]).is_some(),
-            free_text: KERNEL_NAME.iter().chain(&["Function", "Name"]).find_map(find),
+            ends_every_row: quotes == 2 * names.len() && find(&"Correlation_Id").is_some(),
+            free_text: ["Kernel_Name", "KernelName", "Function", "Name"].iter().find_map(find),
         }
     }
 }

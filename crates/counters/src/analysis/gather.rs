@@ -84,7 +84,7 @@ impl<'a> Gatherer<'a> {
         let mut doubted = Vec::new();
         for (number, input) in program.inputs().iter().enumerate() {
             if let Input::Counter { counter, pass, joined } = *input
-                && workload.available.doubts(input)
+                && workload.available.doubts(pass, counter)
             {
                 let pass = &workload.passes[pass];
                 let launches = if joined { pass.of_round.as_ref() } else { None };

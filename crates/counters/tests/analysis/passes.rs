@@ -128,3 +128,18 @@ fn rotated_counters_cover_the_launches_that_had_them() {
     );
     assert_eq!(value(&rare, "l2.requests"), Err(Reason::NotCovered));
 }
+
+#[test]
+fn a_gate_gets_the_failed_checks_and_no_other_notices() {
+    use gfxprof_import::{Found, Need};
+
+    let failed = |waves| {
+        let folder = tempfile::tempdir().unwrap();
+        let text = wide("SQ_WAVES", &launches(&[&[waves]]));
+        std::fs::write(folder.path().join("pmc_perf.csv"), text).unwrap();
+        let run = Found::open(folder.path()).unwrap().choose(None, Need::Counters).unwrap();
+        let notices = gfxprof_counters::failed_checks(&run, &Default::default()).unwrap();
+        Vec::from_iter(notices.into_iter().map(|notice| notice.code))
+    };
+    assert_eq!([failed(0.0), failed(64.0)], [vec![NoticeCode::ZeroCounters], vec![]]);
+}

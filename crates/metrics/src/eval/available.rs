@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use super::graph::Input;
 use crate::counter::{self, LAUNCH_COLUMNS};
 
 /// Numbers counters from 0, in the order they were added.
@@ -60,8 +59,8 @@ impl Available {
         self.doubted.insert((pass, counter), throughout);
     }
 
-    pub fn doubts(&self, input: &Input) -> bool {
-        matches!(*input, Input::Counter { counter, pass, .. } if self.doubted.contains_key(&(pass, counter)))
+    pub fn doubts(&self, pass: usize, counter: CounterId) -> bool {
+        self.doubted.contains_key(&(pass, counter))
     }
 
     /// By [`CounterId`].

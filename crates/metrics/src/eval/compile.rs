@@ -110,7 +110,7 @@ impl<'a> Compiler<'a> {
     pub fn add_total(&mut self, input: Input) -> Scalar {
         let value = self.input(input);
         let sum = self.graph.sum(value, &[]);
-        if self.available.doubts(&input) { sum.doubted() } else { sum }
+        if self.doubts(&input) { sum.doubted() } else { sum }
     }
 
     /// The averages of the metrics added so far can also be read from the totals of each group of dispatches.
@@ -121,6 +121,10 @@ impl<'a> Compiler<'a> {
     pub fn finish(mut self) -> Program {
         self.add_total(Input::Duration(None));
         Program::new(&self.graph)
+    }
+
+    fn doubts(&self, input: &Input) -> bool {
+        matches!(*input, Input::Counter { counter, pass, .. } if self.available.doubts(pass, counter))
     }
 
     fn cell(&mut self, formula: &Formula) -> Scalar {
@@ -136,7 +140,7 @@ impl<'a> Compiler<'a> {
         let value = self
             .aggregate(formula, Statistic::RatioOfSums)
             .unwrap_or_else(|reason| Err(reason).into());
-        let is_doubted = self.row.inputs.iter().any(|input| self.available.doubts(input));
+        let is_doubted = self.row.inputs.iter().any(|input| self.doubts(input));
         if is_doubted { value.doubted() } else { value }
     }
 

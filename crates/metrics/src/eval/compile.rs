@@ -109,7 +109,8 @@ impl<'a> Compiler<'a> {
     /// The sum of one input over the selection.
     pub fn add_total(&mut self, input: Input) -> Scalar {
         let value = self.input(input);
-        self.graph.sum(value, &[])
+        let sum = self.graph.sum(value, &[]);
+        if self.doubts(&input) { sum.doubted() } else { sum }
     }
 
     /// The averages of the metrics added so far can also be read from the totals of each group of dispatches.
@@ -122,6 +123,10 @@ impl<'a> Compiler<'a> {
         Program::new(&self.graph)
     }
 
+    fn doubts(&self, input: &Input) -> bool {
+        matches!(*input, Input::Counter { counter, pass, .. } if self.available.doubts(pass, counter))
+    }
+
     fn cell(&mut self, formula: &Formula) -> Scalar {
         if !self.catalogue.is_measurable(formula) {
             return Err(Reason::NotMeasurable).into();
@@ -132,7 +137,11 @@ impl<'a> Compiler<'a> {
                 self.row.summed.push(arguments[0].clone());
             }
         });
-        self.aggregate(formula, Statistic::RatioOfSums).unwrap_or_else(|reason| Err(reason).into())
+        let value = self
+            .aggregate(formula, Statistic::RatioOfSums)
+            .unwrap_or_else(|reason| Err(reason).into());
+        let is_doubted = self.row.inputs.iter().any(|input| self.doubts(input));
+        if is_doubted { value.doubted() } else { value }
     }
 
     fn deviation(&mut self, main: &Formula) -> Option<Scalar> {

@@ -5,6 +5,7 @@ use gfxprof_base::{InputError, Progress, Stream};
 
 use super::Fault;
 use super::dialect::{Decorations, HeaderLine, find_header, same_name};
+use super::habits::{Habits, drop_unwritten_columns};
 
 /// A file's column names and separator.
 #[derive(Clone, Debug)]
@@ -13,6 +14,7 @@ pub struct Header {
     pub names: Vec<String>,
     pub separator: u8,
     pub(super) decorations: Decorations,
+    pub(super) habits: Habits,
 }
 
 impl Header {
@@ -22,9 +24,11 @@ impl Header {
         bytes: &[u8],
         known: &[&str],
     ) -> Result<(Self, usize), InputError> {
-        let HeaderLine { text, separator, names, next } = find_header(path, bytes, known)?;
+        let HeaderLine { text, separator, mut names, next } = find_header(path, bytes, known)?;
+        drop_unwritten_columns(&mut names, &bytes[next..], separator);
+        let habits = Habits::of(text, &names);
         let decorations = Decorations::new(text, separator, &names);
-        Ok((Self { path: path.to_owned(), names, separator, decorations }, next))
+        Ok((Self { path: path.to_owned(), names, separator, decorations, habits }, next))
     }
 
     /// The first of `spellings` that is a column, whatever its letter case, and with spaces or hyphens for underscores.

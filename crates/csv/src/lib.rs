@@ -1,16 +1,18 @@
 //! CSV at the speed of the page cache: a header found by its column names, then chunks of whole records.
 //!
 //! Quoting is lenient, because rocprofv3 does not escape quotes: a quoted field ends at a quote that is followed by the
-//! separator or the end of the line.
+//! separator or the end of the line. A row that this splits wrongly is split again from both ends.
 
 pub mod columns;
 mod cursor;
 mod dialect;
 mod field;
 mod file;
+mod habits;
 mod header;
 mod number;
 mod scan;
+mod skipped;
 mod small;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,7 @@ pub use field::Field;
 pub use file::{Chunk, CsvFile};
 pub use header::Header;
 pub use number::Timestamp;
+pub use skipped::Skipped;
 pub use small::{SmallRow, SmallTable};
 
 pub const MAX_RECORD_BYTES: usize = 16 << 20;

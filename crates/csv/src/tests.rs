@@ -72,6 +72,50 @@ fn unescaped_quotes_stay_in_their_field() {
 }
 
 #[test]
+fn bare_quotes_before_a_separator_stay_in_the_text() {
+    let texts = [r#"{"op": "mm", "step": 1}"#, r#"a","b"#, r#"5""#, "plain"];
+    let lines: String =
+        texts.iter().map(|text| format!("\"API\",\"{text}\",7,\"x,y\"\n")).collect();
+    let expected = texts.map(|text| ["API", text, "7", "x,y"]);
+    assert_eq!(rows(&format!("Domain,Function,Id,More\n{lines}")), expected);
+}
+
+#[test]
+fn columns_that_no_row_has_leave_the_header() {
+    let header = "Id,Name,sig,obj,EndNs,CompleteNs\n\n";
+    assert_eq!(rows(&format!("{header}1,a,40,0\n")), [["1", "a", "40", "0"]]);
+    assert_eq!(rows(&format!("{header}1,a,2,3,40,0\n")), [["1", "a", "2", "3", "40", "0"]]);
+}
+
+#[test]
+fn a_row_of_rocprofv3_without_a_newline_is_cut() {
+    let read =
+        |text: &str| read_in_chunks(text.as_bytes(), 4096).map(|(rows, cut)| (rows.len(), cut));
+    assert_eq!(read("\"Name\",\"Correlation_Id\"\n\"a\",304\n\"b\",3").unwrap(), (1, true));
+    assert_eq!(read("\"Name\",\"Correlation_Id\"\n\"a\",304\n\"b\",3\n").unwrap(), (2, false));
+    assert_eq!(read("Name,Correlation_Id\na,304\nb,3").unwrap(), (2, false));
+}
+
+#[test]
+fn a_bad_row_costs_only_itself() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(b"Id,Name\n1,a\n2\n3,c\nx,d\n5,\"e\n6,f\n7,g,h\n8,i").unwrap();
+    let csv = CsvFile::open(file.path(), &["Id"], &Progress::default()).unwrap();
+    let chunk = Chunk { header: csv.header(), bytes: csv.first_bytes(), offset: 8 };
+    let (mut cursor, mut ids) = (Cursor::skipping(chunk), Vec::new());
+    while cursor.advance().unwrap() {
+        match cursor.field(0).integer() {
+            Ok(id) => ids.extend(id),
+            Err(fault) => cursor.skip(fault).unwrap(),
+        }
+    }
+    assert_eq!(ids, [1, 3, 6, 8]);
+    let message = cursor.skipped().notice(csv.header(), true).unwrap().unwrap().message;
+    assert!(message.ends_with("the header has 2. Left out: 4 bad rows"), "{message}");
+    assert_eq!(cursor.skipped().notice(csv.header(), false).unwrap_err().line, Some(3));
+}
+
+#[test]
 fn random_tables_survive_any_chunk_size() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..6 {

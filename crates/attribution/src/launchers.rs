@@ -17,6 +17,9 @@ pub struct Correlation {
 }
 
 impl Correlation {
+    /// Follows every other.
+    pub const LAST: Self = Self { process: u64::MAX, id: u64::MAX };
+
     #[inline]
     pub fn new(process: ProcessId, id: u64) -> Self {
         Self { process: process.0.into(), id }
@@ -25,6 +28,11 @@ impl Correlation {
     #[inline]
     pub fn process(self) -> ProcessId {
         ProcessId(self.process as u32)
+    }
+
+    #[inline]
+    pub fn id(self) -> u64 {
+        self.id
     }
 
     /// An unknown id ties nothing together.
@@ -143,6 +151,16 @@ impl<'a, Event: Correlated> Launchers<'a, Event> {
     /// The launcher of work with this correlation, which must be no lower than in the previous call.
     #[inline]
     pub fn find(&mut self, wanted: Correlation) -> io::Result<Option<Event>> {
+        self.find_passing(wanted, |_| Ok(()))
+    }
+
+    /// As [`Self::find`]. On the way, `pass` sees the events whose correlation no work has.
+    #[inline]
+    pub fn find_passing(
+        &mut self,
+        wanted: Correlation,
+        mut pass: impl FnMut(&Event) -> io::Result<()>,
+    ) -> io::Result<Option<Event>> {
         if !wanted.is_known() {
             return Ok(None);
         }
@@ -152,9 +170,9 @@ impl<'a, Event: Correlated> Launchers<'a, Event> {
         self.last = None;
         let mut best = None;
         while let Some(event) = self.events.pop_if(|event| event.correlation() <= wanted)? {
-            if event.correlation() == wanted
-                && let Some(kind) = event.launcher_kind()
-            {
+            if event.correlation() < wanted {
+                pass(&event)?;
+            } else if let Some(kind) = event.launcher_kind() {
                 let precedence = kind.precedence(event.start());
                 if best.is_none_or(|best| precedence < best) {
                     (best, self.last) = (Some(precedence), Some(event));

@@ -2,6 +2,7 @@
 //!
 //! [`Found`] gives a [`Run`]. Its [`Trace`] is never held whole: [`Trace::scan`] streams the events in batches.
 
+mod absent;
 pub mod counters;
 mod discover;
 mod error;

@@ -6,8 +6,8 @@ use std::path::Path;
 use gfxprof_base::{Notice, NoticeCode, Progress, counted, threads};
 use gfxprof_model::{Batch, Dictionary, ProcessId, RankNumber, Standing, Wants};
 
-use crate::Result;
 use crate::events::{Scan, Unit, Unread};
+use crate::{Result, absent};
 
 /// Any number of trace files, of any formats, as one timeline, before any selection.
 pub struct Unfiltered {
@@ -188,6 +188,7 @@ impl Unfiltered {
                 Scan { unit, dictionary: &self.dictionary, wants, progress, threads: self.threads };
             files.scan(scan, &mut |mut batch| {
                 drop_unwanted(&mut batch, wants);
+                absent::mend(&mut batch, &self.dictionary);
                 consume(batch)
             })?;
         }

@@ -56,6 +56,8 @@ pub struct Process {
     pub span: Option<(u64, u64)>,
     /// Its format promises every dispatch a queue, kernel and correlation id above 0.
     pub promises_ids: bool,
+    /// Its dispatches are those whose counters were collected, which a filter may have chosen.
+    pub may_omit_kernels: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -28,6 +28,32 @@ impl Span {
         self.start.max(other.start).saturating_sub(self.end.min(other.end))
     }
 
+    /// A kernel runs between its dispatch and its completion, which are 0 if unknown. If this span cannot have, gives the part
+    /// that can.
+    #[inline]
+    pub fn mended_by(self, dispatched: u64, completed: u64) -> Option<Self> {
+        /// The two are read from the host's clock, which may differ a little from the GPU's.
+        const SKEW_NS: u64 = 100_000;
+        let completed = if completed == 0 { u64::MAX } else { completed };
+        let room = completed.checked_sub(dispatched)?;
+        let is_possible = if dispatched == 0 || completed == u64::MAX {
+            let inside = Self { start: dispatched, end: completed };
+            let is_early = self.start.saturating_add(SKEW_NS) < dispatched;
+            !self.overlaps(inside) || !is_early && self.end <= completed.saturating_add(SKEW_NS)
+        } else {
+            self.duration()? <= room.saturating_add(SKEW_NS)
+        };
+        if is_possible {
+            return None;
+        }
+        let (start, end) = (self.start.max(dispatched), self.end.min(completed));
+        Some(if start <= end {
+            Self { start, end }
+        } else {
+            Self { start: dispatched, end: completed }
+        })
+    }
+
     /// Grows `extent` to take this span in.
     #[inline]
     pub fn widen(self, extent: &mut Option<Span>) {
@@ -355,4 +381,23 @@ impl Wants {
         samples: true,
         details: true,
     };
+}
+
+#[test]
+fn a_span_is_mended_only_where_its_length_is_impossible() {
+    let span = |start: u64, end: u64| Span { start: start * 1_000_000, end: end * 1_000_000 };
+    for (recorded, bounds, mended) in [
+        (span(11, 12), span(10, 13), None),
+        (span(1, 12), span(10, 13), Some(span(10, 12))),
+        (span(11, 90), span(10, 13), Some(span(11, 13))),
+        (span(1, 8), span(10, 13), Some(span(10, 13))),
+        (span(1, 12), span(10, 0), Some(span(10, 12))),
+        (span(11, 90), span(0, 13), Some(span(11, 13))),
+        // Another clock moves both ends, and leaves the length right.
+        (span(1, 2), span(10, 13), None),
+        (span(1, 2), span(0, 0), None),
+        (span(11, 0), span(10, 13), None),
+    ] {
+        assert_eq!(recorded.mended_by(bounds.start, bounds.end), mended, "{recorded:?}");
+    }
 }

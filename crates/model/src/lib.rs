@@ -1,5 +1,6 @@
 //! What every format is read into, and how a part of it is selected. It knows nothing of files.
 
+mod calls;
 mod command;
 mod dictionary;
 mod entities;
@@ -9,6 +10,7 @@ mod ranks;
 mod select;
 mod spread;
 
+pub use calls::{CallKind, counts_work_items};
 pub use command::program_name;
 pub use dictionary::{Dictionary, Table};
 pub use entities::*;

@@ -11,6 +11,7 @@ use gfxprof_model::{
     ProcessId, Region, RegionKind, Span,
 };
 
+use crate::checks::{Clocks, LaunchAudit, Timeline};
 use crate::stacks::Frame;
 use crate::{Group, Stats};
 
@@ -57,7 +58,17 @@ pub(crate) struct Tally {
     pub stats: Stats,
     pub symbol: Name,
     pub bytes: u64,
+    /// How many events have a size, and their time.
     pub sized: u64,
+    pub sized_ns: u64,
+}
+
+impl Tally {
+    fn add_size(&mut self, bytes: u64, span: Span) {
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.sized += 1;
+        self.sized_ns = self.sized_ns.saturating_add(span.end - span.start);
+    }
 }
 
 pub(crate) struct Collector {
@@ -67,7 +78,11 @@ pub(crate) struct Collector {
     pub calls: Sorter<HostEvent>,
     pub markers: Sorter<Range>,
     pub frames: Sorter<Frame>,
-    pub extents: Vec<Option<Span>>,
+    /// By process.
+    pub clocks: Vec<Clocks>,
+    pub audit: LaunchAudit,
+    /// A filter leaves out kernels, so their launches prove nothing.
+    pub hides_kernels: bool,
     /// How many events never ended, and one of their names.
     pub unfinished: (u64, Name),
     domains: HashMap<Name, Domain>,
@@ -81,7 +96,9 @@ impl Default for Collector {
             calls: Sorter::new(SORT_BYTES),
             markers: Sorter::new(SORT_BYTES / 2),
             frames: Sorter::new(SORT_BYTES / 2),
-            extents: Vec::new(),
+            clocks: Vec::new(),
+            audit: LaunchAudit::default(),
+            hides_kernels: false,
             unfinished: (0, Name::default()),
             domains: HashMap::default(),
         }
@@ -90,7 +107,12 @@ impl Default for Collector {
 
 impl Collector {
     pub fn push(&mut self, batch: &Batch, dictionary: &Dictionary) -> io::Result<()> {
-        self.extents.resize(dictionary.processes.count(), None);
+        self.clocks.resize(dictionary.processes.count(), Clocks::default());
+        self.audit.push(batch, dictionary)?;
+        for sample in &batch.samples {
+            let clocks = &mut self.clocks[usize::from(dictionary.counters[sample.counter].process)];
+            clocks.add(Timeline::Readings, Span { start: sample.time, end: sample.time });
+        }
         for dispatch in &batch.dispatches {
             let kernel = &dictionary.kernels[dispatch.kernel];
             if let Some(tally) =
@@ -119,9 +141,10 @@ impl Collector {
             };
             let name = *operations[allocation.kind as usize]
                 .get_or_insert_with(|| dictionary.name(operation(allocation.kind)));
-            if let Some(tally) = self.count(allocation.process, group, name, allocation.span) {
-                (tally.bytes, tally.sized) =
-                    (tally.bytes.saturating_add(allocation.bytes), tally.sized + 1);
+            if let Some(tally) = self.count(allocation.process, group, name, allocation.span)
+                && allocation.bytes > 0
+            {
+                tally.add_size(allocation.bytes, allocation.span);
             }
         }
         Ok(())
@@ -140,7 +163,13 @@ impl Collector {
             self.unfinished = (self.unfinished.0 + 1, name);
             return None;
         };
-        span.widen(&mut self.extents[usize::from(process)]);
+        let timeline = match group {
+            Group::Kernels | Group::Copies => Timeline::GpuWork,
+            Group::Regions(Domain::Marker) => Timeline::Markers,
+            Group::Regions(Domain::Other) => Timeline::HostRanges,
+            Group::Regions(_) | Group::Allocations | Group::Scratch => Timeline::Calls,
+        };
+        self.clocks[usize::from(process)].add(timeline, span);
         let tally = self.tallies.entry((process, group, name)).or_default();
         tally.stats.add(duration);
         Some(tally)
@@ -149,7 +178,7 @@ impl Collector {
     fn push_region(&mut self, region: &Region, dictionary: &Dictionary) -> io::Result<()> {
         let domain = match region.kind {
             RegionKind::Frame => {
-                region.span.widen(&mut self.extents[usize::from(region.process)]);
+                self.clocks[usize::from(region.process)].add(Timeline::Stacks, region.span);
                 return Frame::of(region).map_or(Ok(()), |frame| self.frames.push(frame));
             }
             RegionKind::Marker => Domain::Marker,
@@ -172,8 +201,9 @@ impl Collector {
         let Some(tally) = self.count(copy.process, Group::Copies, copy.name, copy.span) else {
             return Ok(());
         };
-        tally.bytes = tally.bytes.saturating_add(copy.bytes.unwrap_or(0));
-        tally.sized += u64::from(copy.bytes.is_some());
+        if let Some(bytes) = copy.bytes {
+            tally.add_size(bytes, copy.span);
+        }
         let ends =
             [copy.destination, copy.source.filter(|&source| Some(source) != copy.destination)];
         let gpus = ends

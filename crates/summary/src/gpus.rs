@@ -7,9 +7,10 @@ use gfxprof_base::Sorted;
 use gfxprof_model::{Agent, AgentKind, Dictionary, Name, ProcessId};
 use serde::{Deserialize, Serialize};
 
+use crate::checks::Lost;
 use crate::collect::{NO_QUEUE, OnGpu};
 use crate::gaps::{Gap, LargestGaps};
-use crate::losses::Losses;
+use crate::losses::{Loss, Losses};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Gpu {
@@ -25,7 +26,8 @@ pub struct Gpu {
     pub end_ns: u64,
     /// The union of kernels and copies.
     pub busy_ns: u64,
-    pub idle_ns: u64,
+    /// `None` if kernels are missing from the recording.
+    pub idle_ns: Option<u64>,
     /// The unions of each alone.
     pub kernel_ns: u64,
     pub copy_ns: u64,
@@ -39,6 +41,17 @@ pub struct Gpu {
     /// The driver's id for it, if the trace has that and its host.
     #[serde(skip)]
     pub(crate) device: Option<String>,
+}
+
+impl Gpu {
+    /// Drops what was found by comparing the host's times with the GPU's.
+    pub(crate) fn distrust_calls(&mut self) {
+        (self.idle_before_launch_ns, self.launch_latency) = (None, None);
+        self.losses = Losses { bubbles: self.losses.bubbles, ..Losses::default() };
+        for gap in &mut self.gaps {
+            (gap.launched_after_ns, gap.host) = (None, Vec::new());
+        }
+    }
 }
 
 /// From the start of a call to the start of its first kernel. It includes waiting behind earlier work.
@@ -148,6 +161,7 @@ pub(crate) fn sweep(
     work: &Sorted<OnGpu>,
     mut gpus: Vec<Gpu>,
     gaps_kept: usize,
+    lost: &[Lost],
     dictionary: &Dictionary,
 ) -> io::Result<Timelines> {
     let mut work = work.read()?;
@@ -164,9 +178,18 @@ pub(crate) fn sweep(
                 let waiting = item.launched_at.min(item.start).saturating_sub(last_to_end.end);
                 gpu.idle_before_launch_ns = Some(gpu.idle_before_launch_ns.unwrap_or(0) + waiting);
             }
-            gpu.losses.stretches.step(&last_to_end, &item);
-            if item.start > last_to_end.end {
-                gaps[first.gpu as usize].offer(last_to_end, item);
+            // A lost kernel ran after its call, and before the work that was launched later.
+            let may_hide_work = lost[usize::from(item.process)].calls.is_some_and(|calls| {
+                calls.start < item.start
+                    && last_to_end.launched_at.min(last_to_end.end) <= calls.end
+            });
+            if may_hide_work {
+                gpu.losses.stretches.close();
+            } else {
+                gpu.losses.stretches.step(&last_to_end, &item);
+                if item.start > last_to_end.end {
+                    gaps[first.gpu as usize].offer(last_to_end, item);
+                }
             }
             if item.end >= last_to_end.end {
                 last_to_end = item;
@@ -185,10 +208,14 @@ pub(crate) fn sweep(
         gpu.losses.stretches.close();
         (gpu.start_ns, gpu.end_ns, gpu.busy_ns) = (first.start, all.end, all.length);
         (gpu.idle_ns, gpu.kernel_ns, gpu.copy_ns) =
-            (all.end - first.start - all.length, by_kind[0].length, by_kind[1].length);
+            (Some(all.end - first.start - all.length), by_kind[0].length, by_kind[1].length);
         for (process, union) in by_process {
             busy[usize::from(process)] = busy[usize::from(process)].saturating_add(union.length);
             gpu.processes.push(process.into());
+            if lost[usize::from(process)].launches() > 0 {
+                (gpu.idle_ns, gpu.idle_before_launch_ns) = (None, None);
+                gpu.losses.bubbles = Loss::default();
+            }
         }
     }
     Ok(Timelines { gpus, gaps, busy, overlaps })

@@ -4,11 +4,12 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, HashSet};
-use gfxprof_attribution::{HostEvent, Launchers, ThreadTime};
+use gfxprof_attribution::{HostEvent, ThreadTime};
 use gfxprof_base::{Sorted, Sorter};
 use gfxprof_model::{Dictionary, ProcessId};
 
 use crate::Gpu;
+use crate::checks::{Launch, LaunchJoin};
 use crate::collect::{NO_QUEUE, NO_THREAD, OnGpu, SORT_BYTES, Work};
 
 /// Work in the order in which a thread launched it.
@@ -33,7 +34,7 @@ pub(crate) struct Launches {
 /// `gpu_of` gives each agent's place in `gpus`, whose bubbles and blocking copies are counted on the way.
 pub(crate) fn tie(
     work: &Sorted<Work>,
-    calls: &Sorted<HostEvent>,
+    join: &mut LaunchJoin,
     gpu_of: &[u64],
     gpus: &mut [Gpu],
     for_markers: bool,
@@ -42,19 +43,25 @@ pub(crate) fn tie(
     let (mut on_gpu, mut on_thread, mut latencies) =
         (Sorter::new(SORT_BYTES), Sorter::new(SORT_BYTES / 2), Sorter::new(SORT_BYTES / 2));
     let (mut tied, mut earliest) = (HashSet::default(), HashMap::<_, (u64, i64)>::default());
-    let (mut work, mut launchers) = (work.read()?, Launchers::new(calls)?);
+    let mut work = work.read()?;
     // These describe the current launch, which for a graph has many kernels.
-    let (mut current, mut launcher, mut has_latency, mut launch_end) =
-        (None, None, false, None::<u64>);
+    let (mut current, mut launch, mut has_latency, mut launch_end) =
+        (None, Launch::default(), false, None::<u64>);
     while let Some(item) = work.pop()? {
         let process = item.correlation.process();
-        if current != Some(item.correlation) {
+        let is_kernel = item.queue != NO_QUEUE;
+        let mut is_surplus = false;
+        if current != Some(item.correlation) || !item.correlation.is_known() {
             (current, has_latency, launch_end) = (Some(item.correlation), false, None);
-            launcher = launchers.find(item.correlation)?;
-            if launcher.is_some() {
+            launch = join.launch(item.correlation, is_kernel.then_some(item.start))?;
+            if launch.launcher.is_some() {
                 tied.insert(process);
             }
+        } else if launch.is_single && is_kernel && has_latency {
+            join.surplus(item.correlation, item.start)?;
+            is_surplus = true;
         }
+        let launcher = launch.launcher;
         let (gpu, api) = (gpu_of[usize::from(item.agent)], launcher.filter(HostEvent::is_call));
         let losses = &mut gpus[gpu as usize].losses;
         let waited_for = api.filter(|api| api.start <= item.start && item.end <= api.end);
@@ -63,7 +70,7 @@ pub(crate) fn tie(
             item.queue == NO_QUEUE || dictionary.text(api.name).contains("Memcpy")
         }) {
             losses.blocking.add(item.end - item.start);
-        } else if item.correlation.is_known() && launcher.is_none_or(|event| event.is_call()) {
+        } else if launch.is_graph {
             if let Some(end) = launch_end.filter(|&end| end < item.start) {
                 losses.bubbles.add(item.start - end);
             }
@@ -91,11 +98,11 @@ pub(crate) fn tie(
             gpu,
             start: item.start,
             end: item.end,
-            launched_at: api.map_or(0, |api| api.start),
+            launched_at: api.filter(|_| !is_surplus).map_or(0, |api| api.start),
             process,
             name: item.name,
             queue: item.queue,
-            thread: launcher.map_or(NO_THREAD, |event| event.thread.0),
+            thread: launcher.filter(|_| !is_surplus).map_or(NO_THREAD, |event| event.thread.0),
         })?;
     }
     Ok(Launches {

@@ -2,10 +2,12 @@
 
 mod balance;
 pub mod bubbles;
+mod checks;
 mod collect;
 mod findings;
 mod gaps;
 mod gpus;
+mod integrity;
 mod job_merger;
 mod launches;
 mod losses;
@@ -24,6 +26,7 @@ mod words;
 pub use balance::{Balance, Excess, Measure, Range, Straggler};
 pub use gaps::{Gap, HostActivity};
 pub use gpus::{Gpu, Latency};
+pub use integrity::Integrity;
 pub use job_merger::JobMerger;
 pub use part::Part;
 pub use rank::Rank;

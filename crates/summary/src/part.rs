@@ -2,15 +2,16 @@
 
 use std::io;
 
-use gfxprof_base::{Notice, Progress};
-use gfxprof_import::{Result, Trace};
+use gfxprof_base::{Notice, NoticeCode, Progress};
+use gfxprof_import::{Resolved, Result, Trace};
 use gfxprof_model::{Batch, Dictionary, Domain, RankNumber, Wants, is_communication};
 use serde::{Deserialize, Serialize};
 
+use crate::checks::{Clocks, LaunchJoin, Lost, Timeline};
 use crate::collect::Collector;
 use crate::losses::Losses;
 use crate::stacks::Tree;
-use crate::timing_faults::TimingFaults;
+use crate::timing_faults::{TimingFaults, is_far_off};
 use crate::{Entry, Gpu, Group, Rank, gaps, gpus, launches, markers, totals};
 
 const WANTS: Wants =
@@ -26,6 +27,7 @@ pub struct Part {
     pub(crate) stacks: Tree,
     pub(crate) timing_faults: TimingFaults,
     pub(crate) notices: Vec<Notice>,
+    pub(crate) has_lost_kernels: bool,
 }
 
 /// A GPU, with the fields that its JSON leaves out.
@@ -38,12 +40,20 @@ impl Part {
         Self::of_scan(trace, gaps, |wants, consume| trace.scan(wants, progress, consume))
     }
 
+    /// Reads the sampled quantities too, whose clock is then checked.
+    pub(crate) fn with_readings(trace: &Trace, progress: &Progress) -> Result<Self> {
+        Self::of_scan(trace, 0, |wants, consume| {
+            trace.scan(Wants { samples: true, ..wants }, progress, consume)
+        })
+    }
+
     pub(crate) fn of_scan(
         trace: &Trace,
         gaps: usize,
         scan: impl FnOnce(Wants, Consume) -> Result<()>,
     ) -> Result<Self> {
         let mut collector = Collector::default();
+        collector.hides_kernels = trace.resolved().is_some_and(Resolved::hides_kernels);
         scan(WANTS, &mut |batch| Ok(collector.push(batch, &trace.dictionary)?))?;
         // The GPU's work may be among what was passed over.
         if collector.work.is_empty() {
@@ -65,28 +75,63 @@ impl Part {
         ranks: &[Option<RankNumber>],
         gaps_kept: usize,
     ) -> io::Result<Self> {
-        let Collector { tallies, work, calls, markers, frames, extents, unfinished, .. } =
-            collector;
+        let Collector {
+            tallies,
+            work,
+            calls,
+            markers,
+            frames,
+            mut clocks,
+            audit,
+            hides_kernels,
+            unfinished,
+            ..
+        } = collector;
         let (gpu_of, mut gpus) = gpus::identify(dictionary);
         let calls = calls.finish();
+        clocks.resize(dictionary.processes.count(), Clocks::default());
+        let mut join = LaunchJoin::new(audit, &calls)?;
         let launches = launches::tie(
             &work.finish(),
-            &calls,
+            &mut join,
             &gpu_of,
             &mut gpus,
             !markers.is_empty(),
             dictionary,
         )?;
+        let mut lost = join.finish(dictionary)?;
+        if hides_kernels {
+            lost.fill(Lost::default());
+        }
         let launched = markers::launched_under(&markers.finish(), &launches.on_thread, dictionary)?;
         let gpus::Timelines { mut gpus, gaps, busy, overlaps } =
-            gpus::sweep(&launches.on_gpu, gpus, gaps_kept, dictionary)?;
+            gpus::sweep(&launches.on_gpu, gpus, gaps_kept, &lost, dictionary)?;
         gpus::add_latencies(&launches.latencies, &mut gpus)?;
         gpus.iter_mut()
             .zip(gaps::describe(gaps, &calls, dictionary)?)
             .for_each(|(gpu, gaps)| gpu.gaps = gaps);
         // The tables below need the room if markers have millions of names.
-        let launches::Launches { tied, earliest, .. } = { launches };
+        let launches::Launches { mut tied, earliest, .. } = { launches };
+        tied.retain(|&id| clocks[usize::from(id)].agree(Timeline::Markers, Timeline::Calls));
         drop(calls);
+        for (&process, &(_, latency)) in &earliest {
+            if is_far_off(latency) {
+                let own = gpus.iter_mut().filter(|gpu| gpu.processes.contains(&process.into()));
+                own.for_each(Gpu::distrust_calls);
+            }
+        }
+        let mut notices = dictionary.notices();
+        for (id, process) in dictionary.processes.iter() {
+            let lost = lost[usize::from(id)];
+            if lost.launches() > 0 {
+                let message = format!(
+                    "{}: {}. Their records were lost or left out, so totals are too low, idle time is unknown, and ranks are not compared",
+                    process.source.display(),
+                    lost.describe()
+                );
+                notices.push(Notice::new(NoticeCode::KernelsLost, message));
+            }
+        }
 
         let mut counts = vec![0; dictionary.processes.count()];
         tallies.keys().for_each(|&(process, ..)| counts[usize::from(process)] += 1);
@@ -102,7 +147,8 @@ impl Part {
                     Some(&(past, _)) if group == Group::Kernels => past,
                     _ => 0,
                 },
-                bytes: (tally.sized == tally.stats.calls).then_some(tally.bytes),
+                bytes: (tally.sized > 0).then_some(tally.bytes),
+                sized: (tally.sized, tally.sized_ns),
                 launched: is_tied
                     .then(|| launched.get(&(process, name)).copied().unwrap_or_default()),
             });
@@ -120,7 +166,7 @@ impl Part {
         for (id, RankNumber { rank, standing }, process) in order {
             place_of[id] = processes.len();
             totals::sort(&mut entries[id]);
-            let extent = extents.get(id).copied().flatten().unwrap_or_default();
+            let extent = clocks[id].span();
             let kernel_time = |wanted: bool| {
                 let kernels = entries[id].iter().filter(|entry| entry.group == Group::Kernels);
                 let chosen = kernels.filter(|entry| is_communication(&entry.name) == wanted);
@@ -150,8 +196,9 @@ impl Part {
             processes,
             gpus: gpus.into_iter().filter(|gpu| !gpu.processes.is_empty()).map(stored).collect(),
             stacks: Tree::of(&frames.finish(), dictionary)?,
-            timing_faults: TimingFaults::of(unfinished, &overlaps, earliest, dictionary),
-            notices: dictionary.notices(),
+            timing_faults: TimingFaults::of(unfinished, &overlaps, earliest, &clocks, dictionary),
+            notices,
+            has_lost_kernels: lost.iter().any(|lost| lost.launches() > 0),
         })
     }
 

@@ -94,6 +94,10 @@ impl Merger {
 
     pub fn add(&mut self, part: Part) {
         let first = self.summary.ranks.len();
+        // A rank that lost kernels would look quick, and make the others look slow.
+        if part.has_lost_kernels {
+            self.balance = None;
+        }
         self.summary.gpus.extend(part.gpus(|process| first + process));
         for processes in part.processes.chunk_by(|left, right| left.rank == right.rank) {
             if let Some(balance) = &mut self.balance {

@@ -100,7 +100,7 @@ fn busy_time_is_a_union_and_overlaps_are_counted() {
         .summary();
     assert_eq!(
         (summary.gpus[0].busy_ns, summary.gpus[0].idle_ns, summary.ranks[0].busy_ns),
-        (200, 0, 200)
+        (200, Some(0), 200)
     );
     assert_eq!(summary.entries[0].stats.total, 237);
     assert!(
@@ -130,7 +130,7 @@ fn busy_time_equals_a_count_of_nanoseconds() {
                 .filter(|time| spans.iter().any(|(start, end)| (start..end).contains(&time)))
                 .count() as u64
         );
-        assert_eq!(busy_ns + idle_ns, end_ns - start_ns);
+        assert_eq!(busy_ns + idle_ns.unwrap(), end_ns - start_ns);
     }
 }
 
@@ -175,7 +175,7 @@ fn gaps_name_what_the_launching_thread_did() {
         .map(|activity| (activity.name.as_str(), activity.overlap_ns))
         .collect();
     assert_eq!(host, [("hipMalloc", 700), ("hipLaunchKernel", 15)]);
-    assert_eq!((gpu.idle_ns, gpu.idle_before_launch_ns), (915, Some(800)));
+    assert_eq!((gpu.idle_ns, gpu.idle_before_launch_ns), (Some(915), Some(800)));
     let latency = gpu.launch_latency.unwrap();
     assert_eq!(
         (latency.launches, latency.min_ns, latency.median_ns, latency.max_ns),

@@ -9,6 +9,7 @@ use gfxprof_report::format_duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Entry;
+use crate::checks::Clocks;
 use crate::gpus::Overlaps;
 
 /// A kernel that outlasts this many later ones on its own queue has a wrong end time, more likely than not.
@@ -16,6 +17,13 @@ const OUTLASTED_KERNELS: u64 = 2;
 const NAMED_OVERRUNS: usize = 3;
 /// No first launch on an idle GPU waits this long.
 const IMPLAUSIBLE_LATENCY_NS: i64 = 60_000_000_000;
+/// Clocks that are kept in step still differ by some microseconds.
+const LONGEST_SKEW_NS: i64 = 1_000_000;
+
+/// Whether a process's smallest latency shows that the host's times cannot be compared with the GPU's.
+pub(crate) fn is_far_off(latency: i64) -> bool {
+    !(-LONGEST_SKEW_NS..=IMPLAUSIBLE_LATENCY_NS).contains(&latency)
+}
 
 fn short(name: &str) -> String {
     KernelName::for_all(vec![name.to_owned()]).remove(0).short
@@ -32,6 +40,8 @@ pub(crate) struct TimingFaults {
     outlasted: BTreeMap<String, u64>,
     /// For each process, how many kernels start before their call and the smallest latency.
     earliest: Vec<(u64, i64)>,
+    /// Of the first process that has events on another clock.
+    pub other_clock: Option<String>,
 }
 
 impl TimingFaults {
@@ -39,6 +49,7 @@ impl TimingFaults {
         unfinished: (u64, Name),
         overlaps: &Overlaps,
         earliest: HashMap<ProcessId, (u64, i64)>,
+        clocks: &[Clocks],
         dictionary: &Dictionary,
     ) -> Self {
         let mut faults = Self {
@@ -47,6 +58,7 @@ impl TimingFaults {
             longest_overlap: overlaps.longest,
             outlasted: BTreeMap::new(),
             earliest: earliest.into_values().collect(),
+            other_clock: clocks.iter().find_map(Clocks::fault),
         };
         for (&(_, name), &(_, count)) in &overlaps.overruns {
             if count >= OUTLASTED_KERNELS {
@@ -69,12 +81,33 @@ impl TimingFaults {
         self.longest_overlap = self.longest_overlap.max(other.longest_overlap);
         other.outlasted.into_iter().for_each(|(kernel, count)| self.note_outlasted(kernel, count));
         self.earliest.extend(other.earliest);
+        self.other_clock = self.other_clock.take().or(other.other_clock);
+    }
+
+    pub fn early_kernels(&self) -> Option<String> {
+        let early: u64 = self.earliest.iter().map(|(early, _)| early).sum();
+        let offset = self.earliest.iter().map(|&(_, smallest)| smallest).min()?;
+        (early > 0).then(|| {
+            disagreement(
+                &format!("{early} kernel(s) start before the call that launched them, by up to"),
+                offset,
+            )
+        })
+    }
+
+    pub fn late_kernels(&self) -> Option<String> {
+        let offset = self.earliest.iter().map(|&(_, smallest)| smallest).max()?;
+        (offset > IMPLAUSIBLE_LATENCY_NS)
+            .then(|| disagreement("even the quickest launch starts after its call by", offset))
     }
 
     /// `kernels` are the totals over all processes.
     pub fn notices(&self, kernels: &[Entry]) -> impl Iterator<Item = Notice> + use<> {
         let unfinished = unfinished(self.unfinished.0, &self.unfinished.1);
-        unfinished.into_iter().chain(clocks(&self.earliest)).chain(overlaps(self, kernels))
+        let clocks = self.early_kernels().or_else(|| self.late_kernels()).into_iter();
+        let clocks = clocks.chain(self.other_clock.clone());
+        let clocks = clocks.map(|message| Notice::new(NoticeCode::ClockOffset, message));
+        unfinished.into_iter().chain(clocks).chain(overlaps(self, kernels))
     }
 }
 
@@ -110,22 +143,10 @@ fn overlaps(faults: &TimingFaults, kernels: &[Entry]) -> Vec<Notice> {
     overlap.into_iter().chain(kernels.iter().filter_map(overrun).take(NAMED_OVERRUNS)).collect()
 }
 
-fn clocks(earliest: &[(u64, i64)]) -> Option<Notice> {
-    let early: u64 = earliest.iter().map(|(early, _)| early).sum();
-    let smallest = earliest.iter().map(|&(_, smallest)| smallest);
-    let (evidence, offset) = match (smallest.clone().min()?, smallest.max()?) {
-        (offset, _) if early > 0 => (
-            format!("{early} kernel(s) start before the call that launched them, by up to"),
-            offset,
-        ),
-        (_, offset) if offset > IMPLAUSIBLE_LATENCY_NS => {
-            ("even the quickest launch starts after its call by".to_owned(), offset)
-        }
-        _ => return None,
-    };
+fn disagreement(evidence: &str, offset: i64) -> String {
+    let outcome = if is_far_off(offset) { "left out" } else { "off by as much" };
     let offset = format_duration(offset.unsigned_abs() as f64);
-    let message = format!(
-        "{evidence} {offset}: the host's and the GPU's clocks disagree, so latencies and host activity in gaps are off by as much"
-    );
-    Some(Notice::new(NoticeCode::ClockOffset, message))
+    format!(
+        "{evidence} {offset}: the host's and the GPU's clocks disagree, so latencies and host activity in gaps are {outcome}"
+    )
 }

@@ -75,8 +75,10 @@ pub struct Entry {
     pub stats: Stats,
     /// Of a kernel: the time that it runs past the start of the next kernel on its queue.
     pub overrun_ns: u64,
-    /// Of copies and allocations, where the trace records sizes.
+    /// Of the copies or allocations whose size the trace records.
     pub bytes: Option<u64>,
+    /// How many those are, and their time.
+    pub sized: (u64, u64),
     /// Of a marker: the kernels and copies launched under it, and their time. `None` if the trace does not tie them to calls.
     pub launched: Option<(u64, u64)>,
 }
@@ -90,7 +92,8 @@ impl Entry {
     fn merge(&mut self, other: &Self) {
         self.stats.merge(&other.stats);
         self.overrun_ns = self.overrun_ns.saturating_add(other.overrun_ns);
-        self.bytes = self.bytes.zip(other.bytes).map(|(left, right)| left.saturating_add(right));
+        self.bytes = self.bytes.into_iter().chain(other.bytes).reduce(u64::saturating_add);
+        self.sized = (self.sized.0 + other.sized.0, self.sized.1.saturating_add(other.sized.1));
         self.launched = self
             .launched
             .zip(other.launched)

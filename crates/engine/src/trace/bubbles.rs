@@ -35,10 +35,13 @@ pub(super) fn of_trace(
     progress: &Progress,
 ) -> Result<Bubbles> {
     let details = expected.grid.or(expected.workgroup).is_some();
-    let (wants, mut collector) =
-        (Wants { dispatches: true, details, ..Wants::default() }, BubbleCollector::new(expected));
+    let (wants, mut collector) = (
+        Wants { dispatches: true, regions: true, details, ..Wants::default() },
+        BubbleCollector::new(expected),
+    );
     trace.scan_unrestricted(wants, progress, |batch| {
-        Ok(collector.push_selected(&batch, |dispatch| trace.selects(dispatch))?)
+        Ok(collector
+            .push_selected(&batch, &trace.dictionary, |dispatch| trace.selects(dispatch))?)
     })?;
     Ok(collector.finish(&trace.dictionary)?)
 }

@@ -3,6 +3,7 @@
 mod bubbles;
 mod explorer;
 mod export;
+mod integrity;
 mod job;
 mod query;
 mod summary;

@@ -7,10 +7,12 @@ use gfxprof_base::{InputError, Notice, Progress, threads};
 use gfxprof_import::{Need, Result, Run, Trace};
 use gfxprof_model::{IdSet, Selection};
 use gfxprof_sql::{Needs, TraceDatabase};
+use gfxprof_validate::builtin::PREFIX;
 use gfxprof_validate::{
     Check, RuleFile, RunVerdict, Settings, TableRule, Target, Verdict, default_time_limit, evaluate,
 };
 
+use super::integrity;
 use super::job::Job;
 use crate::shards::Member;
 use crate::{Driver, Paths};
@@ -97,7 +99,17 @@ impl Validator<'_> {
             Settings { threads: threads().div_ceil(job.members.len()), ..self.settings.clone() };
         let (needs, Settings { lacking, evidence, categories_to_skip, .. }) =
             (self.needs(), &settings);
-        let key = ("validate", self.rules, lacking, evidence, categories_to_skip, self.time_limit);
+        let sources =
+            Vec::from_iter(self.rules.iter().map(|rule| rule.source.strip_prefix(PREFIX)));
+        let key = (
+            "validate",
+            self.rules,
+            sources,
+            lacking,
+            evidence,
+            categories_to_skip,
+            self.time_limit,
+        );
         job.reduce(driver, key, |rank, _| self.check_rank(rank, &needs, &settings), take)?;
         Ok(verdicts)
     }
@@ -121,8 +133,11 @@ impl Validator<'_> {
         (self.notify)(&trace.dictionary.notices());
         let time_limit = self.time_limit.unwrap_or_else(|| default_time_limit(database.bytes()));
         let connect = || database.connect_as_it_is().map_err(|error| error.cause);
-        evaluate(self.rules, &Settings { time_limit, ..settings.clone() }, &connect)
-            .map_err(|cause| InputError::new(trace.units[0].files()[0], cause).into())
+        let mut checks =
+            evaluate(self.rules, &Settings { time_limit, ..settings.clone() }, &connect)
+                .map_err(|cause| InputError::new(trace.units[0].files()[0], cause))?;
+        checks.extend(integrity::checks(trace, self.rules));
+        Ok(checks)
     }
 
     /// The tables that the rules read.

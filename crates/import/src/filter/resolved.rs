@@ -27,6 +27,11 @@ impl Resolved {
             || selection.iterations.is_some()
     }
 
+    /// Whether it keeps calls whose kernels it leaves out, other than at the window's edges.
+    pub fn hides_kernels(&self) -> bool {
+        self.thins_kernels() || self.selection.gpus.is_some()
+    }
+
     /// Equal for selections that keep the same events of a unit. The ranks matter only to one that `may_mix_ranks`.
     pub fn key(&self, may_mix_ranks: bool) -> impl serde::Serialize {
         let selection = &self.selection;

@@ -2,14 +2,17 @@
 
 use std::io;
 
-use gfxprof_base::Sorter;
-use gfxprof_model::{Batch, Dictionary, Dispatch};
+use foldhash::HashMap;
+use gfxprof_attribution::{Correlation, HostEvent};
+use gfxprof_base::{Sorted, Sorter};
+use gfxprof_model::{Batch, Dictionary, Dispatch, Domain, Name, RegionKind};
 use gfxprof_report::Status;
 
 use super::checks::{Audit, Expectations};
 use super::journal::Journal;
 use super::walk::{Record, Walk};
 use super::{Bubbles, Gap, Neighbour, TimeLost};
+use crate::checks::{Launch, LaunchAudit, LaunchJoin, Lost};
 
 const SORT_BYTES: usize = 16 << 20;
 
@@ -19,6 +22,54 @@ pub struct BubbleCollector {
     records: Sorter<Record>,
     /// While records come in order they are walked at once. Otherwise all are sorted first.
     in_order: Option<(Walk, Journal)>,
+    launches: LaunchAudit,
+    calls: Sorter<HostEvent>,
+    domains: HashMap<Name, Domain>,
+    /// The user expects graph launches, which is evidence of them where no call speaks against it.
+    expects_graphs: bool,
+}
+
+/// All records, in order.
+enum Records {
+    Journal(Journal),
+    Sorted(Sorted<Record>),
+}
+
+impl Records {
+    fn replay(&self, mut consume: impl FnMut(Record) -> io::Result<()>) -> io::Result<()> {
+        let mut records = match self {
+            Self::Journal(journal) => return journal.replay(consume),
+            Self::Sorted(sorted) => sorted.read()?,
+        };
+        while let Some(record) = records.pop()? {
+            consume(record)?;
+        }
+        Ok(())
+    }
+
+    /// Walks them with their calls at hand. Dispatches that share an id without evidence of a graph are launches of their own.
+    fn walk(
+        &self,
+        mut walk: Walk,
+        join: &mut LaunchJoin,
+        expects_graphs: bool,
+    ) -> io::Result<Walk> {
+        let (mut current, mut launch) = (None, Launch::default());
+        self.replay(|record| {
+            let correlation = Correlation::new(record.process, record.correlation);
+            let has_call = launch.launcher.is_some_and(|event| event.is_call());
+            if current.replace(correlation) != Some(correlation) {
+                launch = join.launch(correlation, Some(record.start))?;
+            } else if !launch.is_graph && (has_call || !expects_graphs) {
+                if launch.is_single {
+                    join.surplus(correlation, record.start)?;
+                }
+                walk.close_launch();
+            }
+            walk.step(&record)
+        })?;
+        Ok(walk)
+    }
 }
 
 impl BubbleCollector {
@@ -27,20 +78,30 @@ impl BubbleCollector {
             max_gap_ns: expected.max_gap_ns,
             records: Sorter::new(SORT_BYTES),
             in_order: Some((Walk::new(expected.max_gap_ns), Journal::new())),
+            launches: LaunchAudit::default(),
+            calls: Sorter::new(SORT_BYTES),
+            domains: HashMap::default(),
+            expects_graphs: expected.kernels.or(expected.iterations).is_some(),
             audit: Audit::new(expected),
         }
-    }
-
-    pub fn push(&mut self, batch: &Batch) -> io::Result<()> {
-        self.push_selected(batch, |_| true)
     }
 
     /// The other dispatches are neither counted nor checked, but the time in which they run is not idle.
     pub fn push_selected(
         &mut self,
         batch: &Batch,
+        dictionary: &Dictionary,
         is_selected: impl Fn(&Dispatch) -> bool,
     ) -> io::Result<()> {
+        self.launches.push(batch, dictionary)?;
+        for region in &batch.regions {
+            let may_launch = matches!(region.kind, RegionKind::Api | RegionKind::Marker);
+            if may_launch && region.correlation != 0 && region.span.duration().is_some() {
+                let domain = || Domain::of(dictionary.text(region.category));
+                let domain = *self.domains.entry(region.category).or_insert_with(domain);
+                self.calls.push(HostEvent::new(region, domain))?;
+            }
+        }
         for dispatch in &batch.dispatches {
             let selected = is_selected(dispatch);
             if selected {
@@ -68,15 +129,19 @@ impl BubbleCollector {
     }
 
     pub fn finish(self, dictionary: &Dictionary) -> io::Result<Bubbles> {
-        let mut walk = match self.in_order {
-            Some((walk, _)) => walk,
-            None => {
-                let (mut walk, records) = (Walk::new(self.max_gap_ns), self.records.finish());
-                let mut records = records.read()?;
-                while let Some(record) = records.pop()? {
-                    walk.step(&record)?;
-                }
-                walk
+        let (walked, records) = match self.in_order {
+            Some((walk, journal)) => (Some(walk), Records::Journal(journal)),
+            None => (None, Records::Sorted(self.records.finish())),
+        };
+        let has_launches = self.launches.has_launches();
+        let (mut walk, lost): (_, Option<Vec<Lost>>) = match walked {
+            Some(walk) if self.calls.is_empty() => (walk, None),
+            _ => {
+                let calls = self.calls.finish();
+                let mut join = LaunchJoin::new(self.launches, &calls)?;
+                let walk =
+                    records.walk(Walk::new(self.max_gap_ns), &mut join, self.expects_graphs)?;
+                (walk, if has_launches { Some(join.finish(dictionary)?) } else { None })
             }
         };
         walk.close_launch();
@@ -119,7 +184,7 @@ impl BubbleCollector {
             notices: dictionary.notices(),
             launch_sizes: walk.sizes,
         };
-        self.audit.judge(&mut bubbles, &walk.alone, dictionary)?;
+        self.audit.judge(&mut bubbles, &walk.alone, lost.as_deref(), dictionary)?;
         bubbles.passed = bubbles.checks.iter().all(|check| check.status != Status::Failed);
         Ok(bubbles)
     }

@@ -1,7 +1,7 @@
 //! Idle time inside graph launches, and the checks that gate it.
 //!
-//! A launch is the dispatches of one process that share a correlation id. In order of start, each has a gap: its start
-//! less the latest end so far. Below, C's gap is counted from A's end, because A covers the time after B.
+//! A launch is the dispatches of one process that share a correlation id, unless their call shows that they are no graph.
+//! In order of start, each has a gap: its start less the latest end so far. Below, C's gap is counted from A's end, because A covers the time after B.
 //!
 //! ```text
 //! A ===========

@@ -19,7 +19,7 @@ fn collect(rows: &[Row], order: impl FnOnce(&mut [Dispatch]), skipped_id: u64) -
     let mut batch = Batch { dispatches: dispatches.collect(), ..Batch::default() };
     order(&mut batch.dispatches);
     let mut collector = BubbleCollector::new(Expectations::default());
-    collector.push_selected(&batch, |dispatch| dispatch.id != skipped_id).unwrap();
+    collector.push_selected(&batch, &dictionary, |dispatch| dispatch.id != skipped_id).unwrap();
     collector.finish(&dictionary).unwrap()
 }
 

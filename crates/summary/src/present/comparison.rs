@@ -98,14 +98,16 @@ impl SummaryReport<'_> {
     }
 
     pub(super) fn comparison_sections(&self, baseline: &Summary) -> Vec<Section> {
-        let change = |label: &str, time: fn(&crate::Gpu) -> u64| {
+        let change = |label: &str, time: fn(&crate::Gpu) -> Option<u64>| {
             let [before, after] = [baseline, self.summary].map(|summary| {
-                format_duration(summary.gpus.iter().map(|gpu| time(gpu) as f64).sum())
+                let total: Option<f64> =
+                    summary.gpus.iter().map(|gpu| Some(time(gpu)? as f64)).sum();
+                total.map_or("unknown".to_owned(), format_duration)
             });
             (label.to_owned(), format!("{before} before, {after} after"))
         };
         let overall = Item::Pairs(vec![
-            change("GPU busy", |gpu| gpu.busy_ns),
+            change("GPU busy", |gpu| Some(gpu.busy_ns)),
             change("GPU idle", |gpu| gpu.idle_ns),
         ]);
         let (columns, pairs) = (self.comparison_columns(), pair(baseline, self.summary));

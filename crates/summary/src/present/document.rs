@@ -98,8 +98,9 @@ impl SummaryReport<'_> {
         if shown.is_empty() {
             return None;
         }
-        let suiting =
-            TimeUnit::suiting(shown.iter().map(|gpu| gpu.busy_ns.max(gpu.idle_ns) as f64));
+        let suiting = TimeUnit::suiting(
+            shown.iter().map(|gpu| gpu.busy_ns.max(gpu.idle_ns.unwrap_or(0)) as f64),
+        );
         let table =
             gpus::gpus(summary).in_unit(self.options.unit.or(Some(suiting))).table("", shown);
         let mut section =

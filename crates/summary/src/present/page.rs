@@ -52,7 +52,8 @@ fn figures(summary: &Summary) -> PageTable<'_> {
         Col::new("span_ns", span, Kind::Duration, |summary| span_ns(summary)),
         Col::new("busy_percent", "GPU busy", Kind::Percent, |summary| {
             let gpus = || summary.gpus.iter();
-            let whole = gpus().map(|gpu| gpu.busy_ns as f64 + gpu.idle_ns as f64).sum();
+            let spans = gpus().map(|gpu| Some(gpu.busy_ns as f64 + gpu.idle_ns? as f64));
+            let whole = spans.sum::<Option<f64>>()?;
             percent(gpus().map(|gpu| gpu.busy_ns).fold(0, u64::saturating_add), whole)
         }),
         count("dispatches", ["Dispatch", "Dispatches"], dispatches(summary)),

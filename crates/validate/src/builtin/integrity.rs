@@ -1,4 +1,6 @@
 //! What must hold in any database, whatever was run. These read base tables, since the views hide rows that dangle.
+//!
+//! The checks that hold for every format are made on the model, by whoever runs these rules.
 
 use crate::Comparison::Equals;
 use crate::{Query, TableRule};
@@ -52,32 +54,19 @@ pub fn references() -> Vec<TableRule> {
         .to_vec()
 }
 
+/// An end of 0 is that of an event which never ended, as when the program was killed.
 pub fn times() -> Vec<TableRule> {
     let ordered = |(table, _): &(&str, &str)| {
         TableRule::new(
             &format!("rocpd_{table}"),
             "start end",
             0,
-            [Query::none("rows that end before they start", "end < start")],
+            [Query::none("rows that end before they start", "end < start AND end != 0")],
         )
     };
     REFERRING[..4].iter().map(ordered).collect()
 }
 
 pub fn launches() -> Vec<TableRule> {
-    // Grouping sorts once; a join on stack_id, which has no index, can take quadratic time.
-    let starts = |table: &str, kernel: &str, call: &str| {
-        format!(
-            "SELECT own.guid, event.stack_id, {kernel} AS kernel, {call} AS call FROM {table} own \
-             JOIN rocpd_event event ON event.id = own.event_id AND event.guid = own.guid WHERE event.stack_id != 0"
-        )
-    };
-    let (kernels, calls) =
-        (starts("{table_name}", "own.start", "NULL"), starts("rocpd_region", "NULL", "own.start"));
-    let query = format!(
-        "SELECT COUNT(*) FROM (SELECT 1 FROM ({kernels} UNION ALL {calls}) GROUP BY stack_id, guid HAVING MIN(kernel) < MIN(call))"
-    );
-    let query =
-        Query::new("no kernel starts before the call that launched it".into(), query, Equals, 0);
-    vec![TableRule::new("rocpd_kernel_dispatch", "start event_id", 0, [query])]
+    vec![TableRule::new("rocpd_kernel_dispatch", "start event_id", 0, [])]
 }

@@ -11,6 +11,10 @@ pub(super) const FUNCTION: Spellings = &["Function"];
 pub(super) const DIRECTION: Spellings = &["Direction"];
 pub(super) const OPERATION: Spellings = &["Operation"];
 pub(super) const AGENT_TYPE: Spellings = &["Agent_Type"];
+pub(super) const MESSAGE: Spellings = &["Message"];
+pub(super) const ROCTX_ID: Spellings = &["ROCTX_ID"];
+const STOP: Spellings = &["Stop_Timestamp"];
+const INSTANT: Spellings = &["Timestamp"];
 const TOTAL_DURATION: Spellings = &["TotalDurationNs", "DURATION (nsec)"];
 
 const AGENT_INFO: &str = "agent_info";
@@ -26,9 +30,16 @@ const ENDINGS: [&str; 8] = [
     AGENT_INFO,
 ];
 /// rocprof v2 puts the kind first.
-const BEGINNINGS: [&str; 3] = ["results_", "hip_api_trace_", "hsa_api_trace_"];
+const BEGINNINGS: [&str; 6] = [
+    "results_",
+    "hip_api_trace_",
+    "hsa_api_trace_",
+    "hcc_ops_trace_",
+    "async_copy_trace_",
+    "roctx_trace_",
+];
 
-/// Files of events that are not read. The markers of rocprof v2 have no thread, and nothing tells a mark from a range's start.
+/// Files of events that are not read.
 const UNREAD_ENDINGS: [&str; 6] = [
     "pc_sampling_host_trap",
     "pc_sampling_stochastic",
@@ -37,8 +48,7 @@ const UNREAD_ENDINGS: [&str; 6] = [
     "spm_counter_collection",
     "spm_counter_collection_trace",
 ];
-const UNREAD_BEGINNINGS: [&str; 4] =
-    ["roctx_trace", "hcc_ops_trace", "async_copy_trace", "pcs_trace"];
+const UNREAD_BEGINNINGS: [&str; 1] = ["pcs_trace"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Content {
@@ -50,6 +60,20 @@ pub(super) enum Content {
     Copies,
     Allocations,
     Agents,
+    /// rocprof v2's kernels and copies, as HIP reports them.
+    HipActivity,
+    /// Its copies, as HSA reports them.
+    HsaActivity,
+    /// Its ROCTx calls, a row a call.
+    MarkerCalls,
+}
+
+/// The columns of an event's start and end.
+pub(super) fn times(header: &Header) -> Option<(usize, usize)> {
+    if header.column(ROCTX_ID).is_some() {
+        return header.column(INSTANT).map(|time| (time, time));
+    }
+    header.column(START).zip(header.column(END).or_else(|| header.column(STOP)))
 }
 
 pub(super) fn open(path: &Path, progress: &Progress) -> Result<CsvFile, InputError> {
@@ -60,6 +84,7 @@ pub(super) fn open(path: &Path, progress: &Progress) -> Result<CsvFile, InputErr
         START,
         END,
         AGENT_TYPE,
+        ROCTX_ID,
         TOTAL_DURATION,
     ]
     .concat();
@@ -72,6 +97,9 @@ impl Content {
         Ok(match () {
             _ if has(KERNEL_NAME) && has(COUNTER_NAME) => Self::CounterRows,
             _ if has(KERNEL_NAME) && !has(OPERATION) => Self::Dispatches,
+            _ if has(OPERATION) && has(STOP) && has(KERNEL_NAME) => Self::HipActivity,
+            _ if has(OPERATION) && has(STOP) => Self::HsaActivity,
+            _ if has(ROCTX_ID) && has(MESSAGE) => Self::MarkerCalls,
             _ if has(FUNCTION) => Self::Regions,
             _ if has(DIRECTION) => Self::Copies,
             _ if has(OPERATION) && has(GPU_ID) => Self::Allocations,
@@ -141,7 +169,9 @@ pub(crate) fn is_trace(path: &Path) -> bool {
     path.is_file()
         && !is_unread(path)
         && open(path, &Progress::default()).is_ok_and(|file| {
-            Content::of(file.header()).is_ok() && file.header().column(START).is_some()
+            Content::of(file.header()).is_ok_and(|content| {
+                content == Content::MarkerCalls || file.header().column(START).is_some()
+            })
         })
 }
 

@@ -1,8 +1,10 @@
 //! CSV traces: rocprofv3's sets, and the results of rocprof v1 and v2.
 
+mod activity;
 mod dispatches;
 mod host;
 mod layout;
+mod marker_calls;
 mod preview;
 mod rows;
 mod set;
@@ -41,6 +43,7 @@ pub(super) fn scan(paths: &[PathBuf], scan: Scan, emit: &mut Emit) -> Result<()>
     if wants.dispatches {
         read_dispatches(&files, set, emit)?;
     }
+    let holds = |wanted| files.iter().any(|(_, content)| *content == wanted);
     for (header, content) in &files {
         let emit = &mut *emit;
         match content {
@@ -53,6 +56,14 @@ pub(super) fn scan(paths: &[PathBuf], scan: Scan, emit: &mut Emit) -> Result<()>
             Content::Allocations if wants.allocations => {
                 rows::read(header, &AllocationRows::new(header, set)?, true, set, emit)?
             }
+            Content::HipActivity if wants.dispatches || wants.copies => {
+                activity::read(header, set, holds(Content::Dispatches), emit)?
+            }
+            // HIP reports the same copies, with their directions.
+            Content::HsaActivity if wants.copies && !holds(Content::HipActivity) => {
+                activity::read(header, set, holds(Content::Dispatches), emit)?
+            }
+            Content::MarkerCalls if wants.regions => marker_calls::read(header, set, emit)?,
             Content::Dispatches if wants.dispatches => {}
             _ => scan.progress.advance(header.path.metadata().map_or(0, |metadata| metadata.len())),
         }

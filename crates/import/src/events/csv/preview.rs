@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use gfxprof_base::{Progress, unguarded};
-use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, GUID, KERNEL_NAME, PID, START};
+use gfxprof_csv::columns::{self, DISPATCH_ID, GPU_ID, GUID, KERNEL_NAME, PID};
 use gfxprof_csv::{Cursor, Fault, Header, SmallTable, Timestamp};
 use gfxprof_model::Process;
 
@@ -57,7 +57,7 @@ fn add_rows(
     are_first: bool,
     preview: &mut Preview,
 ) -> Result<(), Fault> {
-    let times = header.column(START).zip(header.column(END));
+    let times = layout::times(header);
     let kernel = header.column(KERNEL_NAME).filter(|_| are_first);
     let (mut row, mut last_kernel) = (Cursor::new(header, bytes), None);
     let whole = |time| if let Timestamp::Exact { whole, .. } = time { whole } else { 0 };

@@ -5,7 +5,7 @@
 use foldhash::HashMap;
 use gfxprof_base::{InputError, NoticeCode};
 use gfxprof_csv::columns::*;
-use gfxprof_csv::{Chunk, Cursor, Fault, Field, Header, Timestamp};
+use gfxprof_csv::{Chunk, Cursor, Fault, Field, Header, Skipped, Timestamp};
 use gfxprof_model::{Batch, Name, ProcessId, QueueId, Span, StreamId, ThreadId};
 
 use super::layout;
@@ -54,6 +54,10 @@ pub(super) struct Part {
     pub batch: Batch,
     pub unexpected_kinds: u64,
     untimed: u64,
+    /// Rows whose times were impossible.
+    mended: u64,
+    has_good_rows: bool,
+    skipped: Skipped,
     cut: bool,
 }
 
@@ -79,6 +83,8 @@ struct Walk<'a, R> {
     /// Guid, pid, thread, queue and stream.
     owner: [Option<usize>; 5],
     times: Option<(usize, usize)>,
+    /// When rocprof v1 dispatched a kernel, and when it saw it complete.
+    bounds: Option<[Option<usize>; 2]>,
     correlation: Option<usize>,
     /// The first and last of each run of neighbouring columns that make a template's key.
     runs: Vec<(usize, usize)>,
@@ -111,16 +117,20 @@ pub(super) fn read<R: RowReader>(
         .chunk_by(|left, right| left + 1 >= *right)
         .map(|run| (run[0], run[run.len() - 1]))
         .collect();
-    let times = match header.column(START) {
+    let times = match (layout::times(header), header.column(START)) {
         _ if !timed => None,
-        Some(start) => Some((start, header.require(END)?)),
-        None => {
+        (Some(times), _) => Some(times),
+        (None, Some(start)) => Some((start, header.require(END)?)),
+        (None, None) => {
             let cause =
                 "has no timestamps (no column Start_Timestamp or BeginNs), so it is not a trace";
             return Err(InputError::new(&header.path, cause).into());
         }
     };
-    let walk = Walk { rows, set, owner, times, correlation: header.column(CORRELATION_ID), runs };
+    let bounds = ["DispatchNs", "CompleteNs"].map(|name| header.column(&[name]));
+    let bounds = (bounds != [None; 2]).then_some(bounds);
+    let walk =
+        Walk { rows, set, owner, times, bounds, correlation: header.column(CORRELATION_ID), runs };
 
     let (scan, mut total) = (set.scan, Part::default());
     let parse = |cache: &mut TemplateCache<R::Template>, chunk: Chunk| walk.chunk(cache, chunk);
@@ -131,11 +141,18 @@ pub(super) fn read<R: RowReader>(
         |part| {
             total.unexpected_kinds += part.unexpected_kinds;
             total.untimed += part.untimed;
+            total.mended += part.mended;
+            total.has_good_rows |= part.has_good_rows;
+            total.skipped.merge(part.skipped);
             total.cut |= part.cut;
             consume(part.batch)
         },
     )?;
 
+    // One file of bad rows does not cost the others of its set, unless it is the one with the kernels.
+    let is_dispensable = set.has_other_files && header.column(KERNEL_NAME).is_none();
+    scan.dictionary
+        .add_notices(total.skipped.notice(header, total.has_good_rows || is_dispensable)?);
     let notice = |code, text: String| {
         scan.dictionary.notice(code, format!("{}: {text}", header.path.display()))
     };
@@ -151,6 +168,13 @@ pub(super) fn read<R: RowReader>(
             format!("Kind is not KERNEL_DISPATCH in {} of its rows", total.unexpected_kinds),
         );
     }
+    if total.mended > 0 {
+        let text = format!(
+            "in {} of its rows BeginNs to EndNs does not fit between DispatchNs and CompleteNs; the time is cut to fit, and may still be too long",
+            total.mended
+        );
+        notice(NoticeCode::TimeCorrected, text);
+    }
     if total.untimed > 0 {
         notice(
             NoticeCode::NoStartTime,
@@ -162,29 +186,56 @@ pub(super) fn read<R: RowReader>(
 
 impl<R: RowReader> Walk<'_, R> {
     fn chunk(&self, cache: &mut TemplateCache<R::Template>, chunk: Chunk) -> Result<Part, Fault> {
-        let (mut row, mut part) = (Cursor::new(chunk.header, chunk.bytes), Part::default());
+        let (mut row, mut part) = (Cursor::skipping(chunk), Part::default());
         part.batch.dispatches.reserve(cache.dispatches + cache.dispatches / 8);
         while row.advance()? {
-            let mut span = Span::default();
-            if let Some((start, end)) = self.times {
-                let Some(start) = time(row.field(start))? else {
-                    part.untimed += 1;
-                    continue;
-                };
-                span = Span { start, end: time(row.field(end))?.unwrap_or(0) };
-                // A cut within the last cell leaves a row that looks whole.
-                if span.end < span.start && row.field(end).range().end == chunk.bytes.len() {
-                    part.cut = true;
-                    break;
-                }
+            let (dispatches, values) =
+                (part.batch.dispatches.len(), part.batch.counter_values.len());
+            if let Err(fault) = self.row(cache, &row, chunk.bytes, &mut part) {
+                part.batch.dispatches.truncate(dispatches);
+                part.batch.counter_values.truncate(values);
+                row.skip(fault)?;
             }
-            self.find_template(cache, &row, chunk.bytes)?;
-            let event = Event { span, correlation: integer(&row, self.correlation)?.unwrap_or(0) };
-            self.rows.push(&row, &cache.last, event, &mut part)?;
         }
         cache.dispatches = part.batch.dispatches.len();
         part.cut |= row.was_cut();
+        part.skipped = row.skipped();
         Ok(part)
+    }
+
+    #[inline(always)]
+    fn row(
+        &self,
+        cache: &mut TemplateCache<R::Template>,
+        row: &Cursor,
+        bytes: &[u8],
+        part: &mut Part,
+    ) -> Result<(), Fault> {
+        let mut span = Span::default();
+        if let Some((start, end)) = self.times {
+            let Some(start) = time(row.field(start))? else {
+                part.untimed += 1;
+                return Ok(());
+            };
+            span = Span { start, end: time(row.field(end))?.unwrap_or(0) };
+            // A cut within the last cell leaves a row that looks whole.
+            if span.end < span.start && row.field(end).range().end == bytes.len() {
+                part.cut = true;
+                return Ok(());
+            }
+            if let Some(bounds) = self.bounds {
+                let bound = |column: Option<usize>| time(row.field(column?)).ok().flatten();
+                let [dispatched, completed] = bounds.map(|column| bound(column).unwrap_or(0));
+                if let Some(mended) = span.mended_by(dispatched, completed) {
+                    (span, part.mended) = (mended, part.mended + 1);
+                }
+            }
+        }
+        self.find_template(cache, row, bytes)?;
+        let event = Event { span, correlation: integer(row, self.correlation)?.unwrap_or(0) };
+        self.rows.push(row, &cache.last, event, part)?;
+        part.has_good_rows = true;
+        Ok(())
     }
 
     /// Leaves the row's template in `cache.last`.

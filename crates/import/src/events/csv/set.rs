@@ -26,6 +26,8 @@ pub(super) struct Set<'a> {
     pids: HashMap<String, u64>,
     /// Some file names no process, so the others' rows must be of its process for correlations to join.
     is_one_process: bool,
+    /// It has several files of events.
+    pub has_other_files: bool,
 }
 
 impl<'a> Set<'a> {
@@ -71,10 +73,19 @@ impl<'a> Set<'a> {
             default = Process { host, rank, job, invocation, ..default };
         }
         default.promises_ids = !has_guids && has_ids;
+        let holds = |wanted| files.iter().any(|(_, content)| *content == wanted);
+        default.may_omit_kernels = holds(Content::CounterRows) && !holds(Content::Dispatches);
         if let [(guid, &pid)] = Vec::from_iter(&pids)[..] {
             (default.guid, default.pid) = (guid.clone(), pid);
         }
-        Ok(Self { scan, default, agents, pids, is_one_process })
+        Ok(Self {
+            scan,
+            default,
+            agents,
+            pids,
+            is_one_process,
+            has_other_files: events().count() > 1,
+        })
     }
 
     pub fn process(&self, guid: Option<&str>, pid: Option<u64>) -> ProcessId {
@@ -186,14 +197,16 @@ fn collect_pids(
     let Ok(file) = layout::open(&header.path, &Progress::default()) else { return };
     let guid = header.column(GUID);
     let parse = |_: &mut (), chunk: Chunk| {
-        let (mut cursor, mut found, mut last) =
-            (Cursor::new(chunk.header, chunk.bytes), Vec::new(), None);
+        let (mut cursor, mut found, mut last) = (Cursor::skipping(chunk), Vec::new(), None);
         while cursor.skim()? {
             let guid = guid.map(|column| cursor.seek_field(column));
             let raw = guid.map(|guid| guid.raw());
             if last.replace(raw) != Some(raw) {
                 let guid = guid.map(|guid| guid.text().into_owned()).unwrap_or_default();
-                found.extend(cursor.seek_field(pid).integer()?.map(|pid| (guid, pid)));
+                match cursor.seek_field(pid).integer() {
+                    Ok(pid) => found.extend(pid.map(|pid| (guid, pid))),
+                    Err(_) => last = None,
+                }
             }
         }
         Ok(found)

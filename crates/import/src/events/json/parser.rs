@@ -106,7 +106,7 @@ impl<'a> Parser<'a> {
         let (first, start) = (self.peek()?, self.at);
         match first {
             b'"' => return self.string(),
-            b'{' | b'[' => self.skip_nested(&mut 0)?,
+            b'{' | b'[' => self.skip_nested::<true>(&mut 0)?,
             b',' | b'}' | b']' | b':' => return Err(Stop::Expected("a value")),
             _ => {
                 let is_after = |byte: &u8| matches!(byte, 0..=b' ' | b',' | b'}' | b']');
@@ -122,12 +122,18 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes a container by its brackets alone. After [`Stop::End`] it can go on from `self.at` with the same `depth`.
-    pub fn skip_nested(&mut self, depth: &mut u32) -> Parsed {
+    ///
+    /// An unescaped quote turns strings inside out, so that the container would swallow what follows. `STRICT` stops at it.
+    pub fn skip_nested<const STRICT: bool>(&mut self, depth: &mut u32) -> Parsed {
         let mut at = self.at;
         let result = loop {
             let Some(&byte) = self.bytes.get(at) else { break Err(Stop::End) };
             match byte {
                 b'"' => match closing_quote(self.bytes, at + 1) {
+                    Some(end) if STRICT && !may_follow_string(self.bytes.get(end + 1)) => {
+                        at = end + 1;
+                        break Err(Stop::Expected("a comma, colon or bracket after the string"));
+                    }
                     Some(end) => at = end,
                     None => break Err(Stop::End),
                 },
@@ -144,6 +150,41 @@ impl<'a> Parser<'a> {
         };
         self.at = at;
         result
+    }
+
+    /// Passes a record that is no valid JSON, up to the next record of its array or the array's end.
+    ///
+    /// Its quotes cannot be trusted. The next record is known by its first key, which is this one's or one of `first_keys`.
+    pub fn skip_bad_record(&mut self, first_keys: &[&str]) -> Parsed {
+        let first_key = |at| {
+            let mut next = Self { bytes: self.bytes, at };
+            next.expect(b'{', "an object").and_then(|()| next.key())
+        };
+        let (own_key, mut depth) = (first_key(self.at).ok(), 0u32);
+        for at in self.at..self.bytes.len() {
+            let is_boundary = match self.bytes[at] {
+                b',' => match first_key(at + 1) {
+                    Ok(key) => {
+                        own_key == Some(key) || first_keys.iter().any(|it| it.as_bytes() == key)
+                    }
+                    Err(Stop::End) => break,
+                    Err(_) => false,
+                },
+                b']' if depth == 0 => {
+                    let mut rest = Self { bytes: self.bytes, at: at + 1 };
+                    rest.take(b'}')? || rest.take(b',')? && rest.key().is_ok()
+                }
+                byte => {
+                    depth = depth.saturating_add((byte == b'[').into()) - u32::from(byte == b']');
+                    false
+                }
+            };
+            if is_boundary {
+                self.at = at;
+                return Ok(());
+            }
+        }
+        Err(Stop::End)
     }
 
     /// A value that `convert` accepts.
@@ -271,6 +312,11 @@ pub(super) fn elements(value: Text) -> Vec<Text> {
     let mut elements = Vec::new();
     _ = Parser::new(value.0).array(|parser| parser.value().map(|element| elements.push(element)));
     elements
+}
+
+#[inline(always)]
+fn may_follow_string(byte: Option<&u8>) -> bool {
+    matches!(byte, None | Some(b':' | b',' | b']' | b'}' | 0..=b' '))
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
-use gfxprof_base::{InputError, Progress, Stream};
+use gfxprof_base::{InputError, Notice, NoticeCode, Progress, Stream, counted};
 
 use super::parser::{Parsed, Parser, Stop};
 use crate::Error;
@@ -44,6 +44,8 @@ pub(super) struct Reader<'a> {
     /// Of the buffer, in the unzipped file.
     offset: u64,
     ended: bool,
+    /// The first record that could not be read, and how many there were.
+    skipped: Option<(InputError, usize)>,
 }
 
 impl<'a> Reader<'a> {
@@ -57,6 +59,7 @@ impl<'a> Reader<'a> {
             end: 0,
             offset: 0,
             ended: false,
+            skipped: None,
         };
         reader.refill()?;
         reader.start = if reader.buffer.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
@@ -133,7 +136,7 @@ impl<'a> Reader<'a> {
             return self.parse(|parser| parser.skip());
         }
         let mut depth = 0;
-        while !self.parse(|parser| match parser.skip_nested(&mut depth) {
+        while !self.parse(|parser| match parser.skip_nested::<false>(&mut depth) {
             Err(Stop::End) if parser.at > 0 => Ok(false),
             other => other.map(|()| true),
         })? {}
@@ -161,6 +164,44 @@ impl<'a> Reader<'a> {
             is_first = false;
         }
         Ok(())
+    }
+
+    /// Parses the next element of an array as [`Self::parse`] does. A fault in it costs that record, and gives `None`.
+    ///
+    /// `first_keys` are those with which the array's records begin, if they differ among themselves.
+    #[inline]
+    pub fn record<T>(
+        &mut self,
+        first_keys: &[&str],
+        mut parse: impl FnMut(&mut Parser) -> Parsed<T>,
+    ) -> Step<Option<T>> {
+        let whole = |parser: &mut Parser| match parse(parser) {
+            Err(Stop::End) => Err(Stop::End),
+            Err(stop) => Ok(Err((std::mem::take(&mut parser.at), stop))),
+            Ok(value) => Ok(Ok(value)),
+        };
+        match self.parse(whole)? {
+            Ok(value) => Ok(Some(value)),
+            Err((at, stop)) => {
+                match &mut self.skipped {
+                    Some((_, count)) => *count += 1,
+                    None => self.skipped = Some((self.fault(at, stop), 1)),
+                }
+                self.parse(|parser| parser.skip_bad_record(first_keys)).map(|()| None)
+            }
+        }
+    }
+
+    /// The fault of the first record that was skipped.
+    pub fn first_fault(&self) -> Option<&InputError> {
+        self.skipped.as_ref().map(|(first, _)| first)
+    }
+
+    /// Tells of the records that were skipped.
+    pub fn notice(&self) -> Option<Notice> {
+        let (first, count) = self.skipped.as_ref()?;
+        let records = counted(*count, "bad record", "bad records");
+        Some(Notice::new(NoticeCode::RecordSkipped, format!("{first}. Left out: {records}")))
     }
 
     /// Refuses anything after the document, such as a second one, which would otherwise be lost.

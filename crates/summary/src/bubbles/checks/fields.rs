@@ -9,7 +9,8 @@ use super::expectations::Shape;
 use crate::words::count;
 
 /// Faults that only the readers can see.
-const BAD_ROW_NOTICES: [NoticeCode; 2] = [NoticeCode::UnexpectedKind, NoticeCode::NoStartTime];
+const BAD_ROW_NOTICES: [NoticeCode; 3] =
+    [NoticeCode::UnexpectedKind, NoticeCode::NoStartTime, NoticeCode::RecordSkipped];
 const SHAPES: [&str; 2] = ["grid", "workgroup"];
 const IDS: [&str; 3] = ["queue id", "kernel id", "correlation id"];
 

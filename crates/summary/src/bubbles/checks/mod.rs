@@ -12,6 +12,7 @@ use gfxprof_model::{Dictionary, Dispatch, KernelId};
 use gfxprof_report::Check;
 
 use super::Bubbles;
+use crate::checks::Lost;
 use crate::words::{count, time};
 pub use expectations::{DEFAULT_MAX_GAP_NS, Expectations, Shape};
 use fields::{Fields, is_runtime_kernel};
@@ -38,11 +39,12 @@ impl Audit {
         self.ids.push(dispatch)
     }
 
-    /// Adds the checks. `alone` counts, by kernel, the launches of one dispatch.
+    /// Adds the checks. `alone` counts, by kernel, the launches of one dispatch. `lost` is by process, if launch calls were traced.
     pub fn judge(
         self,
         bubbles: &mut Bubbles,
         alone: &BTreeMap<KernelId, u64>,
+        lost: Option<&[Lost]>,
         dictionary: &Dictionary,
     ) -> io::Result<()> {
         if self.dispatches == 0 {
@@ -54,12 +56,12 @@ impl Audit {
         let (mut checks, notice) = counts.check(&self.expected);
         checks.push(self.ids.check()?);
         checks.extend(self.fields.check(dictionary));
+        checks.extend(lost.map(|lost| check_losses(lost, dictionary)));
         checks.push(check_gaps(bubbles));
         bubbles.checks = checks;
         bubbles.notices.extend(notice);
         if bubbles.graph_launches == 0 {
-            let message =
-                "no two dispatches share a correlation id, so there is no graph launch to measure";
+            let message = "no graph launch has two dispatches, so there are no gaps to measure";
             bubbles.notices.push(Notice::new(NoticeCode::NoGraphLaunches, message));
         }
         Ok(())
@@ -119,6 +121,20 @@ impl Counts<'_> {
         };
         Check::new(name, wanted > 0 && [found, own].contains(&wanted), message)
     }
+}
+
+fn check_losses(lost: &[Lost], dictionary: &Dictionary) -> Check {
+    let mut processes =
+        dictionary.processes.iter().zip(lost).filter(|(_, lost)| lost.launches() > 0);
+    let Some(((_, process), lost)) = processes.next() else {
+        return Check::new("lost-kernels", true, "no launch has lost its kernels");
+    };
+    let mut message =
+        format!("{}: {}, so gaps are unknown there", process.source.display(), lost.describe());
+    if let others @ 1.. = processes.count() {
+        message += &format!("; likewise in {others} more process(es)");
+    }
+    Check::new("lost-kernels", false, message)
 }
 
 fn check_gaps(bubbles: &Bubbles) -> Check {

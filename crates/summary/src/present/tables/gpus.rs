@@ -2,7 +2,7 @@
 
 use gfxprof_model::IdSet;
 use gfxprof_report::View::{Document, Json, Page};
-use gfxprof_report::{Column, Columns, Kind};
+use gfxprof_report::{Column, Columns, Kind, Value};
 
 use super::totals::percent;
 use crate::present::report::SummaryReport;
@@ -10,6 +10,7 @@ use crate::{Gap, Gpu, Latency, Summary};
 
 /// With less of a gap than this, a call is not what the host was doing.
 const TELLING_SHARE: f64 = 0.1;
+const KERNELS_LOST: &str = "kernels are missing from the recording";
 
 #[derive(Clone, Copy)]
 pub struct GapRow<'a> {
@@ -45,13 +46,16 @@ pub fn gpus(summary: &Summary) -> Columns<'_, &Gpu> {
         Col::new("host", "Host", Kind::Text, |gpu| &gpu.host).except(Document),
         Col::new("start_ns", "Start", Kind::Id, |gpu| gpu.start_ns).only(&[Json]),
         Col::new("end_ns", "End", Kind::Id, |gpu| gpu.end_ns).only(&[Json]),
-        Col::new("busy_percent", "Busy %", Kind::Share, |gpu| {
-            percent(gpu.busy_ns, (gpu.end_ns - gpu.start_ns) as f64)
+        Col::new("busy_percent", "Busy %", Kind::Share, |gpu| match gpu.idle_ns {
+            Some(_) => percent(gpu.busy_ns, (gpu.end_ns - gpu.start_ns) as f64).into(),
+            None => Value::Absent(KERNELS_LOST.into()),
         })
         .only(&[Document])
         .headed(Page, "Busy share"),
         Col::new("busy_ns", "Busy", Kind::Duration, |gpu| gpu.busy_ns),
-        Col::new("idle_ns", "Idle", Kind::Duration, |gpu| gpu.idle_ns),
+        Col::new("idle_ns", "Idle", Kind::Duration, |gpu| {
+            Value::or_absent(gpu.idle_ns, KERNELS_LOST)
+        }),
         Col::new("kernel_ns", "Kernels", Kind::Duration, |gpu| gpu.kernel_ns),
         Col::new("copy_ns", "Copies", Kind::Duration, |gpu| gpu.copy_ns),
         Col::new("idle_before_launch_ns", "Idle before launch", Kind::Duration, |gpu| {

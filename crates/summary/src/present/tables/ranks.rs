@@ -11,7 +11,7 @@ pub fn processes<'a>() -> Columns<'a, &'a Rank> {
     Columns::new([
         Col::new("rank", "Rank", Kind::Id, |rank| rank.rank),
         Col::new("host", "Host", Kind::Text, |rank| &rank.host),
-        Col::new("pid", "Pid", Kind::Id, |rank| rank.pid).except(Page),
+        Col::new("pid", "Pid", Kind::Id, |rank| (rank.pid != 0).then_some(rank.pid)).except(Page),
         Col::new("source", "Source", Kind::Text, |rank| &rank.source).only(&[Json]),
         Col::new("compute_ns", "Compute", Kind::Duration, |rank| rank.compute_ns).except(Document),
         Col::new("communication_ns", "Communication", Kind::Duration, |rank| rank.communication_ns)

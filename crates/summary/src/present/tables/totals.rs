@@ -94,6 +94,17 @@ pub fn entries<'a>(report: &'a SummaryReport, category: Category) -> Columns<'a,
     let bytes =
         Col::new("bytes", "MB", Kind::Bytes, |row| Value::or_absent(row.item.bytes, NO_SIZES))
             .headed(Page, "Bytes");
+    let sized = Col::new("sized_calls", "Sized", Kind::Count, |row| row.item.sized.0);
+    // People need this column only where it differs from the number of calls.
+    let is_partly_sized = |entry: &Entry| {
+        Category::of(entry.group) == category && (1..entry.stats.calls).contains(&entry.sized.0)
+    };
+    let has_sizes = matches!(category, Category::Copies | Category::Allocations);
+    let sized = if has_sizes && report.summary.entries.iter().any(is_partly_sized) {
+        sized
+    } else {
+        sized.only(&[Json])
+    };
 
     let first = if category == Category::Kernels {
         let position = Col::new("rank", "Rank", Kind::Id, |row| {
@@ -114,12 +125,12 @@ pub fn entries<'a>(report: &'a SummaryReport, category: Category) -> Columns<'a,
         ],
         Category::Copies => {
             let rate = Col::new("rate", "GB/s", Kind::Rate, |row| {
-                let rate = row.item.bytes.map(|bytes| bytes as f64 / row.stats.total as f64);
+                let rate = row.item.bytes.map(|bytes| bytes as f64 / row.item.sized.1 as f64);
                 Value::or_absent(rate, NO_SIZES)
             });
-            vec![domain, bytes, rate.only(&[Document]).headed(Page, "Rate")]
+            vec![domain, sized, bytes, rate.only(&[Document]).headed(Page, "Rate")]
         }
-        Category::Allocations => vec![domain, bytes],
+        Category::Allocations => vec![domain, sized, bytes],
         Category::Markers => vec![
             Col::new("gpu_ns", "GPU", Kind::Duration, |row| {
                 Value::or_absent(row.item.launched.map(|(_, time)| time), NOT_TIED)

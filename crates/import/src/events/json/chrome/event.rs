@@ -6,6 +6,8 @@ use crate::events::json::parser::{Parsed, Parser, Text};
 
 /// The member of a file that lists its events.
 pub(in crate::events::json) const KEY: &str = "traceEvents";
+/// The keys with which writers begin an event.
+pub(super) const FIRST_KEYS: &[&str] = &["ph", "name"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::events::json) enum Category {
@@ -92,6 +94,12 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// Some builds of the PyTorch profiler file copies and fills as kernels.
+    pub fn is_named_as_copy(&self) -> bool {
+        let beginnings = ["MEMORY_COPY_", "__amd_rocclr_copyBuffer", "__amd_rocclr_fillBuffer"];
+        beginnings.iter().any(|beginning| self.name.0.starts_with(beginning.as_bytes()))
+    }
+
     /// What a slice or a mark is.
     pub fn kind(&self) -> Category {
         let kind = self.known_category().unwrap_or_else(|| match self.category.0 {
@@ -105,6 +113,19 @@ impl<'a> Event<'a> {
             _ => Category::Ignored,
         }
     }
+}
+
+/// A grid or a block; all 0 if there is none.
+pub(super) fn axes(list: Text) -> [u32; 3] {
+    let (mut axes, mut next) = ([0; 3], 0);
+    _ = Parser::new(list.0).array(|parser| {
+        let size = parser.value()?.number().unwrap_or(0);
+        if let Some(axis) = axes.get_mut(next) {
+            (*axis, next) = (size.try_into().unwrap_or(u32::MAX), next + 1);
+        }
+        Ok(())
+    });
+    axes
 }
 
 /// A process, thread or stream, which older files write as `"stream 7"`. It is 0 if the text ends in no number.

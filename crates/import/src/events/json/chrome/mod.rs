@@ -1,22 +1,26 @@
 //! Chrome traces as the PyTorch profiler and `gfxprof convert` write them.
 
+mod calls;
+mod devices;
 mod event;
 mod survey;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
 use foldhash::HashMap;
-use gfxprof_base::NoticeCode;
+use gfxprof_base::{NoticeCode, counted};
 
+use calls::Page;
 #[cfg(test)]
 pub(super) use event::nanoseconds;
 pub(super) use event::{CATEGORIES, KEY};
-use event::{Category, Event, id};
+use event::{Category, Event, FIRST_KEYS, axes, id};
 pub(super) use survey::Survey;
 
 use super::Output;
-use super::parser::{Members, Parser, Text, elements};
+use super::parser::{Members, Parser, Text};
 use super::reader::{Reader, Step, was_cut};
 use crate::Result;
 use crate::events::Scan;
@@ -40,6 +44,9 @@ struct Events<'a> {
     /// The text of each track's `B` events that await their `E`.
     open: BTreeMap<(u64, u64), Vec<Vec<u8>>>,
     unplaced: u64,
+    /// How many copies were filed as kernels.
+    misfiled: usize,
+    page: Page,
 }
 
 /// Returns whether the file is cut short.
@@ -56,6 +63,8 @@ pub(super) fn read(path: &Path, survey: &Survey, scan: Scan, output: &mut Output
         dispatches: HashMap::default(),
         open: BTreeMap::new(),
         unplaced: 0,
+        misfiled: 0,
+        page: Page::default(),
     };
     let mut stated =
         Vec::from_iter(survey.stated_processes.iter().map(|(&pid, &(number, _))| (number, pid)));
@@ -71,7 +80,14 @@ pub(super) fn read(path: &Path, survey: &Survey, scan: Scan, output: &mut Output
         ),
     }))?;
     for begin in std::mem::take(&mut events.open).into_values().flatten() {
-        events.close(&begin, None, &mut output.batch);
+        events.close(&begin, None, &mut output.batch)?;
+    }
+    scan.dictionary.add_notices(reader.notice());
+    if events.misfiled > 0 {
+        let copies = counted(events.misfiled, "copy or fill", "copies and fills");
+        let message =
+            format!("{}: counted as copies, though filed as kernels: {copies}", path.display());
+        scan.dictionary.notice(NoticeCode::ValueCorrected, message);
     }
     if events.unplaced > 0 {
         let message = format!(
@@ -87,65 +103,73 @@ pub(super) fn read(path: &Path, survey: &Survey, scan: Scan, output: &mut Output
 impl Events<'_> {
     fn walk(&mut self, reader: &mut Reader, output: &mut Output) -> Step {
         reader.array(|reader| {
-            reader.parse(|parser| {
+            let read = |parser: &mut Parser| {
                 let event = Event::parse(parser)?;
-                let track = || (id(event.pid), id(event.tid));
-                if !self.survey.is_converted
-                    && let Some(kind) = event.unread_kind()
-                {
-                    output.pass_over(kind);
-                }
-                match event.phase {
-                    b'B' => self.open.entry(track()).or_default().push(parser.passed().to_vec()),
-                    b'E' => match self.open.get_mut(&track()).and_then(Vec::pop) {
-                        Some(begin) => self.close(&begin, event.time, &mut output.batch),
-                        None => self.unplaced += 1,
-                    },
-                    b'i' | b'I' => self.push(&event, event.time, &mut output.batch),
-                    b'C' if self.survey.is_converted && self.scan.wants.samples => {
-                        output.batch.samples.extend(self.sample(&event))
-                    }
-                    b'X' => {
-                        let duration = event.duration.filter(|duration| *duration >= 0);
-                        self.push(
-                            &event,
-                            event.time.zip(duration).map(|(time, duration)| time + duration),
-                            &mut output.batch,
-                        );
-                    }
-                    _ => {}
-                }
-                Ok(())
-            })?;
+                Ok(self.take(&event, parser.passed(), output))
+            };
+            reader.record(FIRST_KEYS, read)?.transpose()?;
             output.flush_if_full()
         })
     }
 
-    fn close(&mut self, begin: &[u8], end: Option<i128>, batch: &mut Batch) {
-        let event = Event::parse(&mut Parser::new(begin)).expect("it was parsed before");
-        self.push(&event, end, batch);
+    /// `text` is the event as it is written.
+    #[inline]
+    fn take(&mut self, event: &Event, text: &[u8], output: &mut Output) -> io::Result<()> {
+        let track = || (id(event.pid), id(event.tid));
+        if !self.survey.is_converted
+            && let Some(kind) = event.unread_kind()
+        {
+            output.pass_over(kind);
+        }
+        match event.phase {
+            b'B' => self.open.entry(track()).or_default().push(text.to_vec()),
+            b'E' => match self.open.get_mut(&track()).and_then(Vec::pop) {
+                Some(begin) => self.close(&begin, event.time, &mut output.batch)?,
+                None => self.unplaced += 1,
+            },
+            b'i' | b'I' => self.push(event, event.time, &mut output.batch)?,
+            b'C' if self.survey.is_converted && self.scan.wants.samples => {
+                output.batch.samples.extend(self.sample(event))
+            }
+            b'X' => {
+                let duration = event.duration.filter(|duration| *duration >= 0);
+                let end = event.time.zip(duration).map(|(time, duration)| time + duration);
+                self.push(event, end, &mut output.batch)?;
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
-    fn push(&mut self, event: &Event, end: Option<i128>, batch: &mut Batch) {
-        let (kind, wants) = (event.kind(), self.scan.wants);
+    fn close(&mut self, begin: &[u8], end: Option<i128>, batch: &mut Batch) -> io::Result<()> {
+        let event = Event::parse(&mut Parser::new(begin)).expect("it was parsed before");
+        self.push(&event, end, batch)
+    }
+
+    fn push(&mut self, event: &Event, end: Option<i128>, batch: &mut Batch) -> io::Result<()> {
+        let (mut kind, wants) = (event.kind(), self.scan.wants);
+        if kind == Category::Kernel && !self.survey.is_converted && event.is_named_as_copy() {
+            (kind, self.misfiled) = (Category::Copy, self.misfiled + 1);
+        }
         let absolute =
             |time: Option<i128>| u64::try_from(time? + i128::from(self.survey.base)).ok();
         let Some(start) = absolute(event.time) else {
             self.unplaced += u64::from(kind != Category::Ignored);
-            return;
+            return Ok(());
         };
         let span = Span { start, end: absolute(end).unwrap_or(0) };
         match kind {
             Category::Kernel if wants.dispatches => {
-                batch.dispatches.push(self.dispatch(event, span))
+                batch.dispatches.push(self.dispatch(event, span)?)
             }
-            Category::Copy if wants.copies => batch.copies.push(self.copy(event, span)),
+            Category::Copy if wants.copies => batch.copies.push(self.copy(event, span)?),
             Category::Allocation if wants.allocations => {
                 batch.allocations.push(self.allocation(event, span))
             }
             Category::Region(kind) if wants.regions => self.push_region(event, kind, span, batch),
             _ => {}
         }
+        Ok(())
     }
 
     fn name(&mut self, text: Text) -> Name {
@@ -189,13 +213,13 @@ impl Events<'_> {
         let (process, dictionary) = (self.process(pid), self.scan.dictionary);
         *self.agents.entry((process, number)).or_insert_with(|| {
             let described = match survey.stated_processes.get(&pid) {
-                Some(&(owner, _)) => survey.stated_agents.get(&(owner, number)),
-                None => survey.devices.iter().find(|device| device.number == number),
+                Some(&(owner, _)) => survey.stated_agents.get(&(owner, number)).cloned(),
+                None => survey.devices.describe(number),
             };
             match described {
-                Some(agent) => dictionary
-                    .agents
-                    .intern((process, number), || Agent { process, ..agent.clone() }),
+                Some(agent) => {
+                    dictionary.agents.intern((process, number), || Agent { process, ..agent })
+                }
                 None => dictionary.gpu(process, number),
             }
         })
@@ -206,40 +230,44 @@ impl Events<'_> {
         args.number(key).or_else(|| (!self.survey.is_converted).then(|| id(track)))
     }
 
-    fn dispatch(&mut self, event: &Event, span: Span) -> Dispatch {
+    fn dispatch(&mut self, event: &Event, span: Span) -> io::Result<Dispatch> {
         let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
         let (process, name) = (self.process(id(event.pid)), self.name(event.name));
         let agent = self.agent(event, args.number("device").unwrap_or_else(|| id(event.pid)));
         let small = |key| args.number(key).unwrap_or(0) as u32;
-        let size = |key| {
-            let axes = elements(args.get(key));
-            [0, 1, 2].map(|axis| axes.get(axis).and_then(|size| size.number()).unwrap_or(0) as u32)
+        let correlation = args.number("correlation").unwrap_or(0);
+        let call = self.survey.calls.find(correlation, &mut self.page)?;
+        let (mut grid, workgroup) = match [args.get("grid"), args.get("block")].map(axes) {
+            [[0, 0, 0], _] => (call.grid, call.workgroup),
+            [grid, workgroup] => (grid, workgroup),
         };
-        let (workgroups, workgroup) = (size("grid"), size("block"));
+        if !call.counts_work_items() {
+            grid = [0, 1, 2].map(|axis| grid[axis].saturating_mul(workgroup[axis]));
+        }
         let stream = args.number("stream").unwrap_or_else(|| id(event.tid));
         let count = *self.dispatches.entry(process).and_modify(|count| *count += 1).or_insert(1);
         let describe =
             || Kernel { process, name, vgprs: small("registers per thread"), ..Kernel::default() };
-        Dispatch {
+        Ok(Dispatch {
             span,
             id: args.number("dispatch id").unwrap_or(count),
-            correlation: args.number("correlation").unwrap_or(0),
+            correlation,
             process,
             kernel: dictionary.kernels.intern((process, 0, name), describe),
             agent,
             queue: dictionary.queue(process, args.number("queue").unwrap_or(stream)),
             stream: Some(dictionary.stream(process, stream)),
-            grid: [0, 1, 2].map(|axis| workgroups[axis].saturating_mul(workgroup[axis])),
+            grid,
             workgroup,
-            lds: small("shared memory"),
+            lds: args.number("shared memory").map_or(call.lds, |bytes| bytes as u32),
             scratch: small("scratch"),
             graph_exec: small("graph id"),
             graph_node: small("graph node id"),
             ..Dispatch::default()
-        }
+        })
     }
 
-    fn copy(&mut self, event: &Event, span: Span) -> MemoryCopy {
+    fn copy(&mut self, event: &Event, span: Span) -> io::Result<MemoryCopy> {
         let (args, dictionary) = (Members::of(event.args), self.scan.dictionary);
         let (process, name) = (self.process(id(event.pid)), self.name(event.name));
         let mut ends = ["source device", "destination device"].map(|key| args.number(key));
@@ -254,17 +282,22 @@ impl Events<'_> {
         }
         let [source, destination] = ends.map(|end| end.map(|number| self.agent(event, number)));
         let stream = self.number_or_track(&args, "stream", event.tid);
-        MemoryCopy {
+        let correlation = args.number("correlation").unwrap_or(0);
+        let bytes = match args.number("bytes") {
+            Some(bytes @ 1..) => bytes,
+            _ => self.survey.calls.find(correlation, &mut self.page)?.bytes,
+        };
+        Ok(MemoryCopy {
             span,
-            correlation: args.number("correlation").unwrap_or(0),
+            correlation,
             process,
             name,
             source,
             destination,
-            bytes: args.number("bytes"),
+            bytes: (bytes > 0).then_some(bytes),
             stream: stream.map(|number| dictionary.stream(process, number)),
             ..MemoryCopy::default()
-        }
+        })
     }
 
     fn allocation(&mut self, event: &Event, span: Span) -> Allocation {

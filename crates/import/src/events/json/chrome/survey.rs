@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use gfxprof_base::{InputError, Progress};
-use gfxprof_model::{Agent, AgentKind, Process};
+use gfxprof_base::{InputError, Progress, Sorter};
+use gfxprof_model::{Agent, AgentKind, Process, RegionKind};
 
-use super::event::{Category, Event, KEY, id};
+use super::calls::{self, Call, Calls};
+use super::devices::Devices;
+use super::event::{Category, Event, FIRST_KEYS, KEY, id};
 use crate::Result;
 use crate::events::json::not_a_trace;
-use crate::events::json::parser::{Members, Text};
+use crate::events::json::parser::{Members, Parser, Text};
 use crate::events::json::reader::{Reader, Step, was_cut};
 
 #[derive(Default)]
@@ -17,7 +19,8 @@ pub(in crate::events::json) struct Survey {
     pub(super) base: u64,
     pub(super) rank: Option<u32>,
     pub(super) host: String,
-    pub(super) devices: Vec<Agent>,
+    pub(super) devices: Devices,
+    pub(super) calls: Calls,
     /// The pids that have events on the host. Others are GPUs.
     pub(super) pids: BTreeSet<u64>,
     pub(super) process_names: BTreeMap<u64, String>,
@@ -36,8 +39,15 @@ pub(in crate::events::json) struct Survey {
 
 impl Survey {
     pub fn of(path: &Path) -> Result<Self> {
-        let mut survey = Self::default();
-        let cut = was_cut(survey.walk(&mut Reader::open(path, &Progress::default())?, path))?;
+        let (mut survey, mut calls) = (Self::default(), calls::sorter());
+        let mut reader = Reader::open(path, &Progress::default())?;
+        let cut = was_cut(survey.walk(&mut reader, path, &mut calls))?;
+        if !survey.has_slices
+            && let Some(fault) = reader.first_fault()
+        {
+            return Err(fault.clone().into());
+        }
+        survey.calls = Calls::of(calls)?;
         match () {
             _ if survey.has_events && survey.is_known => Ok(survey),
             _ if survey.has_slices => {
@@ -66,7 +76,7 @@ impl Survey {
         self.pids.iter().chain(self.process_names.keys()).copied().find(is_namesake).unwrap_or(pid)
     }
 
-    fn walk(&mut self, reader: &mut Reader, path: &Path) -> Step {
+    fn walk(&mut self, reader: &mut Reader, path: &Path, calls: &mut Sorter<Call>) -> Step {
         if reader.peek()? == b'[' {
             // An array of anything else is no trace, rather than a trace with a fault.
             let holds_objects = reader.parse(|parser| {
@@ -78,18 +88,20 @@ impl Survey {
             if !holds_objects {
                 return Err(not_a_trace(path, false).into());
             }
-            self.events(reader)?;
+            self.events(reader, calls)?;
         } else {
-            reader.object(|reader, key| self.member(reader, key))?;
+            reader.object(|reader, key| self.member(reader, key, calls))?;
         }
         reader.finish()
     }
 
-    fn member(&mut self, reader: &mut Reader, key: &str) -> Step {
+    fn member(&mut self, reader: &mut Reader, key: &str, calls: &mut Sorter<Call>) -> Step {
         self.is_known |=
             matches!(key, "baseTimeNanoseconds" | "deviceProperties" | "schemaVersion");
+        self.devices.are_numbered_as_listed |=
+            matches!(key, "rocprofiler-sdk_version" | "cupti_version");
         match key {
-            KEY => self.events(reader)?,
+            KEY => self.events(reader, calls)?,
             "baseTimeNanoseconds" => self.base = reader.parse(|parser| parser.integer())?,
             "host_name" => {
                 self.host = reader.parse(|parser| Ok(parser.value()?.decode().into_owned()))?
@@ -100,22 +112,28 @@ impl Survey {
                 self.rank = rank.and_then(|rank| rank.try_into().ok());
             }
             "deviceProperties" => reader.array(|reader| {
-                self.devices.push(reader.parse(|parser| Ok(device(&parser.members()?)))?);
-                Ok(())
+                reader
+                    .record(&[], |parser| parser.members().map(|it| self.devices.add(&it)))
+                    .map(drop)
             })?,
             _ => reader.skip()?,
         }
         Ok(())
     }
 
-    fn events(&mut self, reader: &mut Reader) -> Step {
+    fn events(&mut self, reader: &mut Reader, calls: &mut Sorter<Call>) -> Step {
         self.has_events = true;
         reader.array(|reader| {
-            reader.parse(|parser| Event::parse(parser).map(|event| self.note(&event)))
+            let note = |parser: &mut Parser| Event::parse(parser).map(|event| self.note(&event));
+            if let Some(Some(call)) = reader.record(FIRST_KEYS, note)? {
+                calls.push(call)?;
+            }
+            Ok(())
         })
     }
 
-    fn note(&mut self, event: &Event) {
+    /// Gives the call, if the event is one that launches work.
+    fn note(&mut self, event: &Event) -> Option<Call> {
         let name = || Members::of(event.args).text("name");
         match (event.phase, event.name.0) {
             (b'M', b"trace_writer") => self.is_converted = name() == "gfxprof",
@@ -136,34 +154,17 @@ impl Survey {
             (b'X' | b'B' | b'i' | b'I', _) => {
                 self.has_slices = true;
                 self.is_known = self.is_known || event.known_category().is_some();
-                if matches!(event.kind(), Category::Region(_) | Category::Allocation) {
+                let kind = event.kind();
+                if matches!(kind, Category::Region(_) | Category::Allocation) {
                     self.pids.insert(id(event.pid));
+                }
+                if kind == Category::Region(RegionKind::Api) && !self.is_converted {
+                    return Call::of(event);
                 }
             }
             _ => {}
         }
-    }
-}
-
-fn device(members: &Members) -> Agent {
-    let number = members.number("id").unwrap_or(0);
-    let renamed = [
-        ("numSms", "cu_count"),
-        ("warpSize", "wave_front_size"),
-        ("totalGlobalMem", "local_mem_size"),
-        ("maxThreadsPerBlock", "workgroup_max_size"),
-    ];
-    let properties = renamed
-        .iter()
-        .filter_map(|(key, name)| Some((name.to_string(), members.number(key)?.to_string())));
-    Agent {
-        number,
-        absolute_index: number,
-        type_index: number,
-        name: members.text("gcnArchName"),
-        product: members.text("name"),
-        properties: properties.collect(),
-        ..Agent::default()
+        None
     }
 }
 

@@ -74,6 +74,7 @@ pub(super) fn read(path: &Path, scan: Scan, output: &mut Output) -> Result<bool>
                 },
             );
         let cut = was_cut(walk.and_then(|()| reader.finish()))?;
+        scan.dictionary.add_notices(reader.notice());
         if !recordings
             .iter()
             .any(|recording| recording.has_buffers || recording.has_counter_records)
@@ -142,7 +143,7 @@ impl Recording {
                 self.stage = Stage::Buffers;
                 let (mut events, mut readings) = (events(), Readings::new());
                 let walk = counter_records(reader, &mut self.has_counter_records, |reader| {
-                    let pushed = reader.parse(|parser| {
+                    let pushed = reader.record(&[], |parser| {
                         let record = Record::parse(parser)?;
                         Ok(record.readings.iter().try_for_each(|&(counter, value)| {
                             readings.push(
@@ -153,7 +154,7 @@ impl Recording {
                             )
                         }))
                     })?;
-                    pushed.map_err(Halt::from)
+                    pushed.unwrap_or(Ok(())).map_err(Halt::from)
                 });
                 self.counters = Some(readings.finish()?);
                 walk
@@ -169,9 +170,14 @@ impl Recording {
                 });
                 sink.flush().and(walk)
             }
-            _ => counter_records(reader, &mut self.has_counter_records, |reader| reader.skip()),
+            _ => counter_records(reader, &mut self.has_counter_records, skip_record),
         }
     }
+}
+
+/// Even a record that is not wanted must be whole, or it would swallow the ones that are.
+fn skip_record(reader: &mut Reader) -> Step {
+    reader.record(&[], |parser| parser.skip()).map(drop)
 }
 
 fn counter_records(
@@ -203,10 +209,11 @@ fn read_buffers<'a>(
                 Events::push_allocation
             }
             _ if key.ends_with("_api") && scan.wants.regions => Events::push_region,
+            _ if reader.peek()? != b'[' => return reader.skip(),
             "kernel_dispatch" | "memory_copy" | "memory_allocation" | "scratch_memory" => {
-                return reader.skip();
+                return reader.array(skip_record);
             }
-            _ if key.ends_with("_api") || reader.peek()? != b'[' => return reader.skip(),
+            _ if key.ends_with("_api") => return reader.array(skip_record),
             _ => return reader.array(|reader| reader.skip().map(|()| sink.output.pass_over(key))),
         };
         let is_kernel_trace = key == "kernel_dispatch";
@@ -226,7 +233,7 @@ struct Sink<'a, 'o, 'e> {
 
 impl Sink<'_, '_, '_> {
     fn record(&mut self, reader: &mut Reader, mut push: impl FnMut(&Record, &mut Batch)) -> Step {
-        reader.parse(|parser| {
+        reader.record(&[], |parser| {
             Record::parse(parser).map(|record| push(&record, &mut self.output.batch))
         })?;
         if self.output.is_full() { self.flush() } else { Ok(()) }

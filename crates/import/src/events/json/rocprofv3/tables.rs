@@ -34,7 +34,7 @@ pub(super) struct Kind {
 
 /// Calls `row` with each object of an array.
 fn rows(reader: &mut Reader, mut row: impl FnMut(Members)) -> Step {
-    reader.array(|reader| reader.parse(|parser| parser.members().map(&mut row)))
+    reader.array(|reader| reader.record(&[], |parser| parser.members().map(&mut row)).map(drop))
 }
 
 impl Tables {

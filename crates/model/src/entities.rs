@@ -56,7 +56,7 @@ pub struct Process {
     pub span: Option<(u64, u64)>,
     /// Its format promises every dispatch a queue, kernel and correlation id above 0.
     pub promises_ids: bool,
-    /// Its dispatches are those whose counters were collected, which a filter may have chosen.
+    /// A filter may have left kernels out and kept their calls, as in a collection of counters or a filtered conversion.
     pub may_omit_kernels: bool,
 }
 

@@ -36,7 +36,7 @@ pub(super) fn of_trace(
 ) -> Result<Bubbles> {
     let details = expected.grid.or(expected.workgroup).is_some();
     let (wants, mut collector) = (
-        Wants { dispatches: true, regions: true, details, ..Wants::default() },
+        Wants { dispatches: true, regions: true, copies: true, details, ..Wants::default() },
         BubbleCollector::new(expected),
     );
     trace.scan_unrestricted(wants, progress, |batch| {

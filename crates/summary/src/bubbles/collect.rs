@@ -24,6 +24,8 @@ pub struct BubbleCollector {
     in_order: Option<(Walk, Journal)>,
     launches: LaunchAudit,
     calls: Sorter<HostEvent>,
+    /// A graph may hold nothing but copies.
+    copies: Sorter<Correlation>,
     domains: HashMap<Name, Domain>,
     /// The user expects graph launches, which is evidence of them where no call speaks against it.
     expects_graphs: bool,
@@ -51,14 +53,19 @@ impl Records {
     fn walk(
         &self,
         mut walk: Walk,
+        copies: &Sorted<Correlation>,
         join: &mut LaunchJoin,
         expects_graphs: bool,
     ) -> io::Result<Walk> {
         let (mut current, mut launch) = (None, Launch::default());
+        let mut copies = copies.read()?;
         self.replay(|record| {
             let correlation = Correlation::new(record.process, record.correlation);
             let has_call = launch.launcher.is_some_and(|event| event.is_call());
             if current.replace(correlation) != Some(correlation) {
+                while let Some(copy) = copies.pop_if(|&copy| copy < correlation)? {
+                    join.launch(copy, None)?;
+                }
                 launch = join.launch(correlation, Some(record.start))?;
             } else if !launch.is_graph && (has_call || !expects_graphs) {
                 if launch.is_single {
@@ -68,6 +75,9 @@ impl Records {
             }
             walk.step(&record)
         })?;
+        while let Some(copy) = copies.pop()? {
+            join.launch(copy, None)?;
+        }
         Ok(walk)
     }
 }
@@ -80,6 +90,7 @@ impl BubbleCollector {
             in_order: Some((Walk::new(expected.max_gap_ns), Journal::new())),
             launches: LaunchAudit::default(),
             calls: Sorter::new(SORT_BYTES),
+            copies: Sorter::new(SORT_BYTES / 4),
             domains: HashMap::default(),
             expects_graphs: expected.kernels.or(expected.iterations).is_some(),
             audit: Audit::new(expected),
@@ -94,6 +105,9 @@ impl BubbleCollector {
         is_selected: impl Fn(&Dispatch) -> bool,
     ) -> io::Result<()> {
         self.launches.push(batch, dictionary)?;
+        for copy in &batch.copies {
+            self.copies.push(Correlation::new(copy.process, copy.correlation))?;
+        }
         for region in &batch.regions {
             let may_launch = matches!(region.kind, RegionKind::Api | RegionKind::Marker);
             if may_launch && region.correlation != 0 && region.span.duration().is_some() {
@@ -139,8 +153,12 @@ impl BubbleCollector {
             _ => {
                 let calls = self.calls.finish();
                 let mut join = LaunchJoin::new(self.launches, &calls)?;
-                let walk =
-                    records.walk(Walk::new(self.max_gap_ns), &mut join, self.expects_graphs)?;
+                let walk = records.walk(
+                    Walk::new(self.max_gap_ns),
+                    &self.copies.finish(),
+                    &mut join,
+                    self.expects_graphs,
+                )?;
                 (walk, if has_launches { Some(join.finish(dictionary)?) } else { None })
             }
         };

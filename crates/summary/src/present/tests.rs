@@ -17,6 +17,7 @@ fn summary() -> Summary {
             stats,
             overrun_ns: 0,
             bytes: None,
+            sized: (0, 0),
             launched: None,
         }
     };

@@ -16,6 +16,8 @@ use crate::events::Scan;
 /// Keeps `CPU 0` apart from `GPU 0` when no table says which nodes they are.
 const UNLISTED_CPU: u64 = 1 << 32;
 const UNNAMED_GPU: u64 = u64::MAX;
+/// Our table of agents has this column if a filter left kernels out.
+const FILTERED: &str = "Filtered";
 
 pub(super) struct Set<'a> {
     pub scan: Scan<'a>,
@@ -74,7 +76,9 @@ impl<'a> Set<'a> {
         }
         default.promises_ids = !has_guids && has_ids;
         let holds = |wanted| files.iter().any(|(_, content)| *content == wanted);
-        default.may_omit_kernels = holds(Content::CounterRows) && !holds(Content::Dispatches);
+        let is_filtered = table.as_ref().is_some_and(|table| table.column(FILTERED).is_some());
+        default.may_omit_kernels =
+            is_filtered || holds(Content::CounterRows) && !holds(Content::Dispatches);
         if let [(guid, &pid)] = Vec::from_iter(&pids)[..] {
             (default.guid, default.pid) = (guid.clone(), pid);
         }
@@ -231,7 +235,9 @@ fn read_agents(table: &SmallTable) -> Result<Vec<(String, Agent)>, InputError> {
             .iter()
             .map(|name| name.to_ascii_lowercase())
             .zip(row.cells.iter().cloned()))
-        .filter(|(name, _)| name != "guid" && name != "agent_type")
+        .filter(|(name, _)| {
+            name != "guid" && name != "agent_type" && !FILTERED.eq_ignore_ascii_case(name)
+        })
         .filter(|(name, _)| !STATED_COLUMNS.iter().any(|stated| stated.eq_ignore_ascii_case(name)));
         let agent = Agent {
             kind,

@@ -22,14 +22,16 @@ pub(super) struct Call {
     pub grid: [u32; 3],
     pub workgroup: [u32; 3],
     pub lds: u32,
-    counts_work_items: u32,
+    counts_work_items: u16,
+    launches_graph: u16,
 }
 
 impl Call {
-    /// `None` unless it launches a kernel or a copy.
+    /// `None` unless it launches a kernel, a graph or a copy.
     pub fn of(event: &Event) -> Option<Self> {
         let name = str::from_utf8(event.name.0).ok()?;
-        if !matches!(CallKind::of(name), CallKind::Launch | CallKind::Copy) {
+        let kind = CallKind::of(name);
+        if !kind.is_launch() && kind != CallKind::Copy {
             return None;
         }
         let args = Members::of(event.args);
@@ -41,7 +43,12 @@ impl Call {
             workgroup: axes(args.get("block")),
             lds: number("shared memory").unwrap_or(0) as u32,
             counts_work_items: counts_work_items(name).into(),
+            launches_graph: (kind == CallKind::GraphLaunch).into(),
         })
+    }
+
+    pub fn launches_graph(&self) -> bool {
+        self.launches_graph != 0
     }
 
     pub fn counts_work_items(&self) -> bool {

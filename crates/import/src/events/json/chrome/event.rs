@@ -94,12 +94,6 @@ impl<'a> Event<'a> {
         }
     }
 
-    /// Some builds of the PyTorch profiler file copies and fills as kernels.
-    pub fn is_named_as_copy(&self) -> bool {
-        let beginnings = ["MEMORY_COPY_", "__amd_rocclr_copyBuffer", "__amd_rocclr_fillBuffer"];
-        beginnings.iter().any(|beginning| self.name.0.starts_with(beginning.as_bytes()))
-    }
-
     /// What a slice or a mark is.
     pub fn kind(&self) -> Category {
         let kind = self.known_category().unwrap_or_else(|| match self.category.0 {

@@ -148,7 +148,7 @@ impl Events<'_> {
 
     fn push(&mut self, event: &Event, end: Option<i128>, batch: &mut Batch) -> io::Result<()> {
         let (mut kind, wants) = (event.kind(), self.scan.wants);
-        if kind == Category::Kernel && !self.survey.is_converted && event.is_named_as_copy() {
+        if kind == Category::Kernel && self.is_misfiled_copy(event)? {
             (kind, self.misfiled) = (Category::Copy, self.misfiled + 1);
         }
         let absolute =
@@ -170,6 +170,19 @@ impl Events<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Some builds of the PyTorch profiler file copies and fills as kernels. In a graph, the runtime's own do run as kernels.
+    fn is_misfiled_copy(&mut self, kernel: &Event) -> io::Result<bool> {
+        let is_named = |beginning: &str| kernel.name.0.starts_with(beginning.as_bytes());
+        if self.survey.is_converted {
+            return Ok(false);
+        }
+        if !is_named("__amd_rocclr_copyBuffer") && !is_named("__amd_rocclr_fillBuffer") {
+            return Ok(is_named("MEMORY_COPY_"));
+        }
+        let correlation = Members::of(kernel.args).number("correlation").unwrap_or(0);
+        Ok(!self.survey.calls.find(correlation, &mut self.page)?.launches_graph())
     }
 
     fn name(&mut self, text: Text) -> Name {

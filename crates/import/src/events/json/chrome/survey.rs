@@ -176,6 +176,7 @@ fn stated_process(args: &Members) -> (u64, Process) {
         rank: args.number("rank").and_then(|rank| rank.try_into().ok()),
         job: args.text("job"),
         invocation: args.text("invocation"),
+        may_omit_kernels: args.get("filtered").0 == b"true",
         ..Process::default()
     };
     (args.number("process").unwrap_or(0), process)

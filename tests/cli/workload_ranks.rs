@@ -126,7 +126,7 @@ fn a_kernels_number_is_that_of_the_whole_job() {
     let top = kernels("-k 0")[0]["recorded_name"].clone();
     let second = kernels("-k 1")[0]["recorded_name"].clone();
     (0..4).for_each(|_| {
-        slow_down(&folder.path().join("job/1"), second.as_str().unwrap(), "SQ_WAVES", 1)
+        slow_down(&folder.path().join("job/1"), second.as_str().unwrap(), "GRBM_GUI_ACTIVE", 3)
     });
     assert_eq!(column(&kernels("-k 0 --rank 0"), "recorded_name"), json!([second]));
     assert_eq!(column(&kernels("-k 1 --rank 0"), "recorded_name"), json!([top]));

@@ -3,6 +3,7 @@
 //! [`Source::open`] finds the files, [`Source::read`] gives a [`Workload`], and [`Workload::analyze`] an [`Analysis`].
 
 mod analysis;
+mod checks;
 pub mod compare;
 mod diagnosis;
 mod dispatch;
@@ -10,6 +11,7 @@ mod error;
 mod facts;
 mod gpu;
 mod info;
+mod integrity;
 pub mod job;
 mod panels;
 pub mod present;
@@ -25,6 +27,7 @@ pub use diagnosis::{
 pub use dispatch::Dispatch;
 pub use error::{Error, Result};
 pub use info::{PassInfo, WorkloadInfo};
+pub use integrity::failed_checks;
 pub use panels::load_panels;
 pub use source::{OpenOptions, Source};
 pub use workload::Workload;

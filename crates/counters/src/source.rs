@@ -6,7 +6,7 @@ use std::slice;
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use gfxprof_base::{InputError, Notice, Progress};
+use gfxprof_base::{InputError, Notice, Progress, read_text};
 use gfxprof_import::counters::{Access, Assembly, Databases, Files, FirstLaunch, Reader, Wanted};
 use gfxprof_metrics::{Catalogue, Fact, block};
 use gfxprof_model::program_name;
@@ -133,7 +133,8 @@ impl Source {
                 gpus.push(self.definitions.kind(facts, self.panels.as_deref())?);
             }
         }
-        let mut workload = Workload::new(self.path, gpus, notices, reader, passes)?;
+        let sdk_is_dated = !self.files.are_databases && !was_counted_by_agent(&self.files);
+        let mut workload = Workload::new(self.path, gpus, notices, reader, passes, sdk_is_dated)?;
         (workload.rank, workload.command_hash) = (self.rank, self.command_hash);
         if shows_raw_counters {
             workload.add_raw_counters();
@@ -163,4 +164,13 @@ impl Source {
         }
         Ok((Wanted::All, raw))
     }
+}
+
+/// Whether `gfxprof profile` counted a pass itself, and so took the registers from the kernels' descriptors.
+fn was_counted_by_agent(files: &Files) -> bool {
+    let manifest = files.counters[0].path.with_file_name("passes.json");
+    let text = manifest.is_file().then(|| read_text(&manifest).ok()).flatten();
+    let manifest: serde_json::Value =
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    manifest["passes"].as_array().into_iter().flatten().any(|pass| pass["by_agent"] == true)
 }

@@ -1,17 +1,20 @@
 //! A workload that has been read: its kernels, dispatches and passes.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use gfxprof_base::{Notice, NoticeCode, Spill};
+use gfxprof_csv::{Header, Skipped};
 use gfxprof_import::counters::{Launch, Matched, Pass, Reader, Shape, Unmatched, match_launches};
 use gfxprof_metrics::eval::{Available, CounterId};
 use gfxprof_metrics::{Block, Metric, Table, block};
 use gfxprof_model::{DispatchId, KernelName, KernelTotal, kernel_order};
 
+use crate::checks::{self, Subject};
 use crate::gpu::GpuKind;
 use crate::{Dispatch, PassInfo, WorkloadInfo};
 
@@ -37,35 +40,29 @@ pub struct Workload {
     /// By pass, table and column.
     pub(crate) counter_ids: Vec<Vec<Vec<CounterId>>>,
     pub(crate) spill: Spill,
+    /// By file, the values that turned out to be no numbers when they were first needed.
+    pub(crate) bad_cells: Mutex<BTreeMap<PathBuf, (Header, Skipped)>>,
 }
 
 impl Workload {
+    /// `sdk_is_dated`: the registers were recorded by the rocprofiler-sdk of the ROCm release that the machine's facts name.
     pub(crate) fn new(
         path: PathBuf,
         gpus: Vec<GpuKind>,
         mut notices: Vec<Notice>,
         reader: Reader,
         passes: Vec<Unmatched>,
+        sdk_is_dated: bool,
     ) -> io::Result<Self> {
         let mut shapes = reader.names.shapes();
-        let Matched { dispatches, iterations, passes } =
+        let Matched { mut dispatches, iterations, mut passes } =
             match_launches(passes, &shapes, &mut notices)?;
-        let kernels = order_kernels(reader.names.into_kernels(), &mut shapes, &dispatches).into();
-
-        let untimed = dispatches.iter().filter(|dispatch| dispatch.duration.is_nan()).count();
-        if untimed > 0 {
-            let message = format!(
-                "{untimed} of {} dispatches have no duration: their timestamps are missing, out of order, or rounded as spreadsheets do \
-                 (8.1097E+14). Times and rates leave them out; counts do not",
-                dispatches.len(),
-            );
-            notices.push(Notice::new(NoticeCode::UnknownDurations, message));
-        }
+        let names = reader.names.into_kernels();
 
         let mut available = Available::new(std::array::from_fn(|column| {
             shapes.iter().any(|shape| shape.columns[column].is_some())
         }));
-        let counter_ids = (passes.iter().enumerate())
+        let counter_ids: Vec<Vec<Vec<CounterId>>> = (passes.iter().enumerate())
             .map(|(index, pass)| {
                 pass.tables
                     .iter()
@@ -75,6 +72,34 @@ impl Workload {
                     .collect()
             })
             .collect();
+
+        let untimed = (0..).zip(&dispatches).filter(|(index, dispatch)| {
+            dispatch.duration.is_nan() && passes.iter().all(|pass| pass.duration(*index).is_nan())
+        });
+        if let untimed @ 1.. = untimed.count() {
+            let message = format!(
+                "{untimed} of {} dispatches have no duration: their timestamps are missing, out of order, or rounded as spreadsheets do \
+                 (8.1097E+14). Times and rates leave them out; counts do not",
+                dispatches.len(),
+            );
+            notices.push(Notice::new(NoticeCode::UnknownDurations, message));
+        }
+
+        let machines = Vec::from_iter(shapes.iter().map(|shape| {
+            &gpus.iter().find(|gpu| gpu.ids.contains(&shape.gpu)).unwrap_or(&gpus[0]).machine
+        }));
+        let subject = Subject {
+            dispatches: &mut dispatches,
+            passes: &mut passes,
+            shapes: &mut shapes,
+            machines: &machines,
+            kernels: &names,
+        };
+        notices.extend(subject.check(sdk_is_dated));
+        for (number, (pass, ids)) in passes.iter().zip(&counter_ids).enumerate() {
+            checks::doubt_counters(&mut available, (number, pass), ids);
+        }
+        let kernels = order_kernels(names, &mut shapes, &dispatches).into();
         let spill = reader.spill.into_inner().unwrap();
         Ok(Self {
             path,
@@ -90,6 +115,7 @@ impl Workload {
             available,
             counter_ids,
             spill,
+            bad_cells: Mutex::default(),
         })
     }
 

@@ -3,7 +3,7 @@
 use gfxprof_base::{InputError, Notice, NoticeCode, counted};
 
 use super::dialect::AMBIGUOUS;
-use super::{Fault, Header};
+use super::{Fault, Field, Header};
 
 /// How many faults a file had, and the first of them.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,16 @@ impl Skipped {
         let first = Some(Fault { position: offset as usize + fault.position, ..fault });
         self.merge(Self { count: 1, first });
         Ok(())
+    }
+
+    /// The number in a cell of the chunk at `offset`. One that holds none is counted, and reads as NaN.
+    #[inline(always)]
+    pub fn number(&mut self, offset: u64, cell: Field) -> Result<f64, Fault> {
+        cell.number().or_else(|fault| self.add(offset, fault).map(|()| f64::NAN))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -23,6 +23,10 @@ pub struct SmallRow {
 impl SmallTable {
     /// The header is the first line that holds one of the `known` column names.
     pub fn read(path: &Path, known: &[&str]) -> Result<Self, InputError> {
+        // Such a file is found by its name, and a pipe of that name would wait for a writer for ever.
+        if path.exists() && !path.is_file() {
+            return Err(InputError::new(path, "is not a regular file"));
+        }
         let file = CsvFile::open(path, known, &Progress::default())?;
         let layout = file.header().clone();
         let parse = |_: &mut (), chunk: Chunk| {

@@ -1,9 +1,10 @@
 //! Counter names: their blocks, their one spelling, and the launch columns that formulas read like counters.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-pub use crate::family::Event;
 use crate::family::{CounterRules, Family};
+pub use crate::family::{Event, Vital, VitalRole};
 
 /// Each column's name in formulas, then Omniperf's if that differs.
 pub const LAUNCH_COLUMNS: [&[&str]; 7] = [
@@ -26,6 +27,24 @@ pub const LEVELS: [&str; 7] = [
     "SQC_DCACHE_INFLIGHT_LEVEL",
     "SQC_ICACHE_INFLIGHT_LEVEL",
 ];
+
+/// The counters by which a recording is checked, of all families. They are few enough to be the bits of a `u16`.
+pub static VITALS: LazyLock<Vec<&Vital>> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    for vital in rules().flat_map(|rules| &rules.vitals) {
+        if !all.contains(&vital) {
+            all.push(vital);
+        }
+    }
+    assert!(all.len() <= u16::BITS as usize, "the families name too many vital counters");
+    all
+});
+
+/// The index of a canonical name in [`VITALS`]. One instance of a counter is none, since it may have had no work.
+pub fn vital(name: &str) -> Option<usize> {
+    let name = name.strip_suffix("_sum").unwrap_or(name);
+    VITALS.iter().position(|vital| vital.name == name)
+}
 
 /// The index in [`LAUNCH_COLUMNS`].
 pub fn launch_column(name: &str) -> Option<usize> {

@@ -13,6 +13,10 @@ pub enum Reason {
     UnknownDuration,
     /// The counters exist, but not for the selected dispatches.
     NotCovered,
+    /// The recorder wrote values that a kernel which ran cannot have, such as no waves.
+    NotCounted,
+    /// The inputs contradict each other, by more than any hardware explains.
+    Impossible,
     /// The architecture has no counter for it.
     NotMeasurable,
     /// The formula breaks a rule of the language. Loading a catalogue refuses these.
@@ -28,6 +32,8 @@ impl Reason {
             Self::UnknownFact(_) => "unknown-machine-fact",
             Self::UnknownDuration => "unknown-duration",
             Self::NotCovered => "not-covered",
+            Self::NotCounted => "not-counted",
+            Self::Impossible => "impossible",
             Self::NotMeasurable => "not-measurable",
             Self::BadFormula(_) => "bad-formula",
         }
@@ -48,6 +54,8 @@ impl fmt::Display for Reason {
             }
             Self::UnknownDuration => f.write_str("kernel durations are unknown"),
             Self::NotCovered => f.write_str("no selected dispatch has all the inputs"),
+            Self::NotCounted => f.write_str("not counted: the recorder wrote what no kernel that ran can have, such as no waves or cycles"),
+            Self::Impossible => f.write_str("many times its peak, so the duration or a counter is wrong"),
             Self::NotMeasurable => f.write_str("not measurable on this architecture"),
             Self::BadFormula(cause) => f.write_str(cause),
         }

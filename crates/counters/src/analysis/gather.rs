@@ -2,15 +2,17 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use foldhash::HashMap;
 use gfxprof_base::{InputError, Spill};
-use gfxprof_csv::{Cursor, Fault, Header, Scratch};
-use gfxprof_import::counters::{Packed, Places, Rows, unpack};
+use gfxprof_csv::{Cursor, Fault, Header, Scratch, Skipped};
+use gfxprof_import::counters::{Packed, Pass, Places, Rows, unpack};
 use gfxprof_metrics::eval::{Input, Program, Registers};
 use multiversion::multiversion;
 
+use crate::checks::Witnesses;
 use crate::{Result, Workload};
 
 /// Reading across a gap this small costs less than another system call.
@@ -20,6 +22,8 @@ pub(super) struct Gatherer<'a> {
     workload: &'a Workload,
     program: &'a Program,
     loads: Vec<Load<'a>>,
+    /// The inputs that some launches failed to count: each one's number, pass and launches, and what tells.
+    doubted: Vec<(usize, &'a Pass, &'a Places, Witnesses)>,
 }
 
 /// What to take from one table.
@@ -77,7 +81,18 @@ impl<'a> Gatherer<'a> {
                 }
             }
         }
-        Self { workload, program, loads }
+        let mut doubted = Vec::new();
+        for (number, input) in program.inputs().iter().enumerate() {
+            if let Input::Counter { counter, pass, joined } = *input
+                && workload.available.doubts(input)
+            {
+                let pass = &workload.passes[pass];
+                let launches = if joined { pass.of_round.as_ref() } else { None };
+                let witnesses = Witnesses::of(&workload.available.names()[counter as usize]);
+                doubted.push((number, pass, launches.unwrap_or(&pass.own), witnesses));
+            }
+        }
+        Self { workload, program, loads, doubted }
     }
 
     pub fn fill(
@@ -109,11 +124,24 @@ impl<'a> Gatherer<'a> {
                 Input::Counter { .. } => {}
             }
         }
+        // A pass may have thousands of tables, of which a block needs few.
+        let mut needed = None::<(&Places, Range<usize>)>;
         for load in &self.loads {
             let length = match load.rows {
                 Rows::Text { offsets, .. } => offsets.len() - 1,
                 Rows::Packed(rows) => rows.len(),
             };
+            needed.take_if(|(launches, _)| !std::ptr::eq(*launches, load.launches));
+            let (_, needed) = needed.get_or_insert_with(|| {
+                let launches = || block.iter().filter_map(|&index| load.launches.get(index));
+                (
+                    load.launches,
+                    launches().min().unwrap_or(0)..launches().max().map_or(0, |last| last + 1),
+                )
+            });
+            if needed.end <= load.first_launch || needed.start >= load.first_launch + length {
+                continue;
+            }
             let table_row = |(slot, &index)| {
                 let row = load.launches.get(index)?.checked_sub(load.first_launch)?;
                 (row < length).then_some((slot, row))
@@ -122,9 +150,22 @@ impl<'a> Gatherer<'a> {
             buffers.rows.extend(block.iter().enumerate().filter_map(table_row));
             match load.rows {
                 Rows::Text { file, header, offsets, .. } => {
-                    from_text(file, header, offsets, &load.moves, registers, buffers)?
+                    let bad = from_text(file, header, offsets, &load.moves, registers, buffers)?;
+                    if !bad.is_empty() {
+                        let mut files = self.workload.bad_cells.lock().unwrap();
+                        let new = || (header.clone(), Skipped::default());
+                        files.entry(header.path.clone()).or_insert_with(new).1.merge(bad);
+                    }
                 }
                 Rows::Packed(rows) => from_spill(spill, rows, load, registers, buffers)?,
+            }
+        }
+        for &(input, pass, launches, witnesses) in &self.doubted {
+            for (value, &index) in registers.input(input).iter_mut().zip(block) {
+                let vitals = launches.get(index).and_then(|launch| pass.vitals.get(launch));
+                if vitals.is_some_and(|vitals| witnesses.refute(vitals, *value)) {
+                    *value = f64::NAN;
+                }
             }
         }
         Ok(())
@@ -160,6 +201,7 @@ fn from_spill(
     Ok(())
 }
 
+/// Returns the cells that held no number.
 fn from_text(
     file: &File,
     header: &Header,
@@ -167,7 +209,8 @@ fn from_text(
     moves: &[(usize, usize)],
     registers: &mut Registers,
     buffers: &mut Buffers,
-) -> Result<(), InputError> {
+) -> Result<Skipped, InputError> {
+    let mut bad_cells = Skipped::default();
     let changed = || InputError::new(&header.path, "the file changed while it was being read");
     let near = |left: &(usize, usize), right: &(usize, usize)| {
         left.1 < right.1 && offsets[right.1] - offsets[left.1 + 1] <= BRIDGED_GAP_BYTES
@@ -192,12 +235,12 @@ fn from_text(
             if !cursor.advance().map_err(|_| changed())? {
                 return Err(changed());
             }
-            parse_row(&cursor, moves, slot, registers)
+            parse_row(&cursor, moves, slot, registers, start, &mut bad_cells)
                 .map_err(|fault| header.locate(start, fault))?;
         }
         buffers.scratch = cursor.into_scratch();
     }
-    Ok(())
+    Ok(bad_cells)
 }
 
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
@@ -206,9 +249,11 @@ fn parse_row(
     moves: &[(usize, usize)],
     slot: usize,
     registers: &mut Registers,
+    offset: u64,
+    bad_cells: &mut Skipped,
 ) -> Result<(), Fault> {
     for &(column, input) in moves {
-        registers.input(input)[slot] = cursor.field(column).number()?;
+        registers.input(input)[slot] = bad_cells.number(offset, cursor.field(column))?;
     }
     Ok(())
 }

@@ -121,6 +121,7 @@ impl CompiledRow {
             .and_then(Result::ok)
             .filter(|&peak| peak > 0.0)
             .or(metric.unit.is_percent().then_some(100.0));
+        let is_above = |value: &f64| bound.is_some_and(|bound| *value > bound * (1.0 + ROUNDING));
         let differs = |raw: &Option<f64>| match (raw, &main) {
             (Some(raw), Ok(main)) => (raw - main).abs() > ROUNDING * main.abs(),
             (raw, _) => raw.is_some(),
@@ -128,9 +129,10 @@ impl CompiledRow {
         let marks = [
             (compiled.cross_pass && main.is_ok()).then_some(Mark::CrossPass),
             raw.map(Result::ok).filter(differs).map(|raw| Mark::Clamped { raw }),
-            bound
-                .is_some_and(|bound| known().any(|value| value > bound * (1.0 + ROUNDING)))
-                .then_some(Mark::AbovePeak),
+            match known().filter(is_above).reduce(f64::max) {
+                Some(_) if main.as_ref().is_ok_and(is_above) => Some(Mark::AbovePeak),
+                most => most.map(|most| Mark::DispatchAbovePeak { most }),
+            },
             known().any(|value| value < 0.0).then_some(Mark::Negative),
             (main.is_ok() && covered < dispatches).then_some(Mark::Partial),
         ];

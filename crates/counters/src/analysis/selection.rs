@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use gfxprof_base::{Notice, NoticeCode};
-use gfxprof_import::counters::median;
+use gfxprof_import::counters::{bad_cells_notice, median};
 use gfxprof_model::{Candidate, IdSet, Inventory, SelectError, Selection};
 
 use super::KernelStats;
@@ -119,7 +119,14 @@ impl Workload {
     pub fn notices_for(&self, selected: &[u32]) -> Vec<Notice> {
         let gpu = self.main_gpu(selected);
         let known = self.gpus[gpu].notices.iter().chain(&self.notices).cloned();
+        let bad_cells = self.bad_cells.lock().unwrap();
         known
+            .chain(
+                bad_cells
+                    .values()
+                    .filter_map(|(header, cells)| cells.first(header))
+                    .map(bad_cells_notice),
+            )
             .chain(self.coverage_notice(selected))
             .chain(self.unlike_gpus_notice(gpu, selected))
             .collect()

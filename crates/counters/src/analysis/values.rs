@@ -64,6 +64,10 @@ pub enum Mark {
     },
     /// Above the peak, or above 100%. `Metric::excess` says why, if the hardware allows it.
     AbovePeak,
+    /// The main value is possible, but that of at least one dispatch is above the peak.
+    DispatchAbovePeak {
+        most: f64,
+    },
     Negative,
     /// Only `MetricValues::covered` of the selected dispatches have the inputs.
     Partial,

@@ -25,6 +25,9 @@ impl Diagnosis {
             measures.iter().map(|measures| Verdict::of(&inputs.limiter, measures)).collect();
         let mut findings = Vec::new();
         for ((kernel, measures), verdict) in kernels.iter().zip(measures).zip(&verdicts) {
+            if verdict.is_impossible() {
+                continue;
+            }
             let name = &workload.kernels[kernel.rank];
             let case = Case { measures, verdict, machine, memory_name: &inputs.memory_name };
             for (rule, test) in RULES {

@@ -10,6 +10,8 @@ use super::measures::Measures;
 const BUSY_PERCENT: f64 = 50.0;
 /// This near its peak, a resource is the limit whatever was not measured.
 const SATURATED_PERCENT: f64 = 80.0;
+/// Caches and dual issue explain up to three times a peak. Nothing explains this much.
+const IMPOSSIBLE_PERCENT: f64 = 400.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,6 +53,7 @@ fn busiest(resources: &'static [Resource], measures: &Measures) -> Result<Utiliz
     let (mut busiest, mut gap) = (None::<Utilization>, None);
     for Resource { name, measures: parts, optional, metrics } in resources {
         match parts.iter().map(|part| measures.of(part)).sum::<Result<f64, Reason>>() {
+            Ok(percent) if percent > IMPOSSIBLE_PERCENT => return Err(Reason::Impossible),
             Ok(percent) if busiest.is_none_or(|busiest| percent > busiest.percent) => {
                 busiest = Some(Utilization { unit: name, percent, metrics });
             }
@@ -78,12 +81,20 @@ impl Verdict {
             .iter()
             .filter_map(|(limiter, busiest)| Some((*limiter, busiest.as_ref().ok()?.percent)));
         let limiter = match known.clone().max_by(|left, right| left.1.total_cmp(&right.1)) {
+            _ if kinds.iter().any(|(_, busiest)| **busiest == Err(Reason::Impossible)) => {
+                Limiter::Unknown
+            }
             Some((limiter, SATURATED_PERCENT..)) => limiter,
             _ if known.count() < kinds.len() => Limiter::Unknown,
             Some((limiter, BUSY_PERCENT..)) => limiter,
             _ => Limiter::Latency,
         };
         Self { limiter, compute, memory, lds }
+    }
+
+    /// Whether the kernel's numbers contradict each other, so that nothing may be concluded from them.
+    pub(super) fn is_impossible(&self) -> bool {
+        [&self.compute, &self.memory, &self.lds].contains(&&Err(Reason::Impossible))
     }
 
     /// The share of the kernel's time that could go before one of these reaches its peak.
@@ -105,6 +116,7 @@ impl Verdict {
             .flatten()
             .max_by(|left, right| left.percent.total_cmp(&right.percent));
         match (self.limiter, top, kinds.into_iter().find_map(|kind| kind.as_ref().err())) {
+            _ if self.is_impossible() => Reason::Impossible.to_string(),
             (Limiter::Unknown, _, Some(reason)) => reason.to_string(),
             (Limiter::Latency, Some(top), _) => {
                 format!("nothing is near its peak; {} is busiest, at {:.0}%", top.unit, top.percent)

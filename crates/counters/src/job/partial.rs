@@ -133,7 +133,7 @@ impl<'a> Reducer<'a> {
     /// A rank that the selection leaves out only counts toward the order of the kernels.
     pub fn reduce(&self, workload: &Workload) -> Result<Partial> {
         let selection = &self.request.selection;
-        let (mut selected, mut notices) = (Vec::new(), Vec::new());
+        let mut selected = Vec::new();
         if selection.keeps_rank(workload.rank) {
             // Without a survey, which kernels a pattern means is only known once all ranks are in.
             let is_wanted = |name: &KernelName| {
@@ -141,7 +141,6 @@ impl<'a> Reducer<'a> {
             };
             selected =
                 workload.filter(selection, &Vec::from_iter(workload.kernels.iter().map(is_wanted)));
-            notices = workload.notices_for(&selected);
         }
         let gpu = workload.main_gpu(&selected);
         let (stats, groups) = workload.group_by_kernel(&selected);
@@ -161,6 +160,12 @@ impl<'a> Reducer<'a> {
             let evaluated =
                 workload.evaluate(program, &workload.on_gpu(gpu, &selected), &progress)?;
             (Some(evaluated.totals), evaluated.by_kernel)
+        };
+
+        // Bad values in a file show only once they have been needed.
+        let notices = match selection.keeps_rank(workload.rank) {
+            true => workload.notices_for(&selected),
+            false => Vec::new(),
         };
 
         let unselected = |(name, all): (&KernelName, KernelTotal)| KernelPart {

@@ -104,6 +104,10 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
 
 /// The parser's own budget bounds nesting and the expansion of aliases.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {
+    // A pipe in the folder would wait for a writer for ever.
+    if path.exists() && !path.is_file() {
+        return Err(InputError::new(path, "is not a regular file"));
+    }
     // A repeated key replaces the earlier one, as it does for rocprof-compute.
     let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins, with_snippet: false };
     serde_saphyr::from_str_with_options(&read_text(path)?, options)

@@ -19,6 +19,7 @@ pub(super) fn mark_code(mark: &Mark) -> &'static str {
         Mark::CrossPass => "cross-pass",
         Mark::Clamped { .. } => "clamped",
         Mark::AbovePeak => "above-peak",
+        Mark::DispatchAbovePeak { .. } => "dispatch-above-peak",
         Mark::Negative => "negative",
         Mark::Partial => "partial",
     }
@@ -51,6 +52,10 @@ pub(super) fn explained(mark: &Mark, metric: &MetricValues) -> gfxprof_report::M
                 ('!', "above what the hardware can do; `gfxprof explain` shows the inputs".into())
             }
         },
+        Mark::DispatchAbovePeak { most } if metric.row.channel.is_none() => {
+            ('+', format!("at least one dispatch is above the peak, at {}", format_compact(*most)))
+        }
+        Mark::DispatchAbovePeak { .. } => ('+', "at least one dispatch is above the peak".into()),
         Mark::Negative => ('!', "negative, so its counters contradict each other".into()),
         Mark::Partial => {
             ('~', format!("covers only {} of the selected dispatches", metric.covered))

@@ -162,12 +162,15 @@ fn faults_name_the_file_the_line_and_the_cause() {
             .to_string()
     };
     for (text, line) in [(wide(L2, &l2()), 3), (long(&[(L2, &l2())]), 5)] {
-        let message = message(&[("pmc_perf.csv", text.replace("15000000000", "oops"))]);
+        let analysis = analyze(&merged(text.replace("15000000000", "oops")), "");
+        let message = notice(&analysis, NoticeCode::RecordSkipped);
         assert!(
             message.contains(&format!("pmc_perf.csv, line {line}: ")) && message.contains("\"oops"),
             "{message}"
         );
     }
+    let only_row = wide(L2, &l2()[..1]).replace(",1024,", ",oops,");
+    assert!(message(&[("pmc_perf.csv", only_row)]).contains("line 2: Grid_Size \"oops\""));
     assert!(message(&[]).contains("no counter files"));
     assert!(message(&[("pmc_perf.csv", wide(L2, &[]))]).contains("hold no dispatches"));
 }

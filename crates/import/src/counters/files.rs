@@ -19,7 +19,7 @@ pub struct CounterFile {
     pub level: Option<&'static str>,
     /// For a `pmc_perf.csv`, which if wide was joined from all passes: the levels that have files of their own.
     pub merged: Option<Vec<&'static str>>,
-    /// Where to find durations if the file has none.
+    /// Where to find durations if the file has none, or has those of other rows.
     pub timing: Option<PathBuf>,
     /// For one process of a merged database: the suffix of its tables.
     pub part: Option<String>,
@@ -87,10 +87,17 @@ impl CounterFile {
 
 impl Files {
     pub(crate) fn new(
-        counters: Vec<CounterFile>,
+        mut counters: Vec<CounterFile>,
         sysinfo: Option<PathBuf>,
         roofline: Option<PathBuf>,
     ) -> Self {
+        let is_wide = |file: &&mut CounterFile| {
+            CounterFile::is_named_for_a_workload(&file.path)
+                && csv_stem(&file.path).is_some_and(|stem| !stem.starts_with("results_"))
+        };
+        for file in counters.iter_mut().filter(is_wide).filter(|file| file.timing.is_none()) {
+            file.timing = beside(&file.path, "timestamps");
+        }
         let are_databases = counters.iter().all(|file| is_database(&file.path));
         Self { agent_info: agent_info(&counters), are_databases, counters, sysinfo, roofline }
     }
@@ -99,7 +106,8 @@ impl Files {
         let counters =
             self.counters.iter().flat_map(|file| [Some(&file.path), file.timing.as_ref()]);
         let facts = [&self.sysinfo, &self.agent_info, &self.roofline].map(Option::as_ref);
-        counters.chain(facts).flatten().cloned().collect()
+        let mut seen = foldhash::HashSet::default();
+        counters.chain(facts).flatten().filter(|&path| seen.insert(path)).cloned().collect()
     }
 }
 
@@ -138,8 +146,12 @@ fn is_database(path: &Path) -> bool {
 /// The file of another kind that rocprofv3 wrote with this counter file.
 fn sibling(path: &Path, kind: &str) -> Option<PathBuf> {
     let prefix = path.file_name()?.to_str()?.get(..raw_prefix(path)?.len())?;
+    beside(path, &format!("{prefix}{kind}"))
+}
+
+fn beside(path: &Path, stem: &str) -> Option<PathBuf> {
     [".csv", ".csv.gz"]
         .into_iter()
-        .map(|extension| path.with_file_name(format!("{prefix}{kind}{extension}")))
+        .map(|extension| path.with_file_name(format!("{stem}{extension}")))
         .find(|sibling| sibling.is_file())
 }

@@ -18,7 +18,8 @@ pub struct FirstLaunch {
 impl FirstLaunch {
     /// Faults are left for the full read to report. A pipe is not looked at, as it can be read only once.
     pub fn of_csv(path: &Path) -> Option<Self> {
-        let csv = path.is_file().then(|| super::open(path, &Progress::default()).ok())??;
+        let csv =
+            path.is_file().then(|| super::launch::open(path, &Progress::default()).ok())??;
         let mut first = None;
         csv.read_until(
             |_, chunk| Self::in_chunk(chunk),
@@ -30,8 +31,9 @@ impl FirstLaunch {
         first
     }
 
-    fn in_chunk(Chunk { header, bytes, .. }: Chunk) -> Result<Option<Self>, Fault> {
-        let mut cursor = Cursor::new(header, bytes);
+    fn in_chunk(chunk: Chunk) -> Result<Option<Self>, Fault> {
+        let header = chunk.header;
+        let mut cursor = Cursor::skipping(chunk);
         if !cursor.skim()? {
             return Ok(None);
         }

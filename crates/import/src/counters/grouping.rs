@@ -2,13 +2,17 @@
 
 use foldhash::{HashMap, HashSet};
 use gfxprof_base::InputError;
+use gfxprof_metrics::counter;
 
 use super::recording::{Packed, fingerprint};
-use super::{CounterFile, Launch, Reader, Recording, Rows, Table};
+use super::{CounterFile, Launch, Reader, Recording, Rows, Table, Vitals};
 use crate::Result;
 
-/// Real files have one set a pass, or one a counter if they were sorted by name.
+/// Real files have one set a pass.
 const MAX_COUNTER_SETS: usize = 10_000;
+/// More sets than this, or fewer values to a launch than this, suggest that the rows were sorted.
+const USUAL_SETS: usize = 256;
+const USUAL_VALUES: usize = 3;
 const FLUSH_BYTES: usize = 256 << 10;
 
 pub(super) struct Grouping<'a> {
@@ -26,6 +30,12 @@ pub(super) struct Grouping<'a> {
     /// Rows not yet in the spill: their bytes, and each one's set and index.
     bytes: Vec<u8>,
     unflushed: Vec<(usize, usize)>,
+    /// By counter, its index in `VITALS`.
+    vital_of: HashMap<u32, Option<usize>>,
+    closed_launches: usize,
+    closed_values: usize,
+    /// The numbers of launches and of sets at which to look for scattered rows again.
+    next_look: (usize, usize),
 }
 
 #[derive(Default)]
@@ -34,16 +44,18 @@ struct Layout {
     set: usize,
     /// For each kept counter, its position in the launch and its column in the set.
     moves: Vec<(usize, usize)>,
+    /// For each vital counter, its position in the launch and its index in `VITALS`.
+    vitals: Vec<(usize, usize)>,
 }
 
 struct Set {
     /// Sorted.
     members: Vec<u32>,
-    fingerprint: u64,
     columns: HashMap<u32, usize>,
     kept: Vec<String>,
     launches: Vec<Launch>,
     rows: Vec<Packed>,
+    vitals: Vec<Vitals>,
 }
 
 impl<'a> Grouping<'a> {
@@ -60,6 +72,10 @@ impl<'a> Grouping<'a> {
             row: Vec::new(),
             bytes: Vec::new(),
             unflushed: Vec::new(),
+            vital_of: HashMap::default(),
+            closed_launches: 0,
+            closed_values: 0,
+            next_look: (USUAL_SETS, USUAL_SETS),
         }
     }
 
@@ -100,6 +116,14 @@ impl<'a> Grouping<'a> {
         self.unflushed.push((self.last.set, set.rows.len()));
         set.rows.push(Packed::write(&self.row, &mut self.bytes));
         set.launches.push(launch);
+        let mut vitals = Vitals::default();
+        self.last
+            .vitals
+            .iter()
+            .for_each(|&(position, vital)| vitals.note(vital, self.values[position]));
+        set.vitals.push(vitals);
+        self.closed_launches += 1;
+        self.closed_values += self.values.len();
         self.counters.clear();
         self.values.clear();
         if self.bytes.len() > FLUSH_BYTES { self.flush() } else { Ok(()) }
@@ -126,7 +150,12 @@ impl<'a> Grouping<'a> {
             .enumerate()
             .filter_map(|(position, counter)| Some((position, *columns.get(counter)?)))
             .collect();
-        Ok(Layout { counters: self.counters.clone(), set, moves })
+        let vital = |(position, &id): (usize, &u32)| {
+            let look_up = || counter::vital(&self.reader.names.counter_names(&[id])[0]);
+            Some((position, (*self.vital_of.entry(id).or_insert_with(look_up))?))
+        };
+        let vitals = self.counters.iter().enumerate().filter_map(vital).collect();
+        Ok(Layout { counters: self.counters.clone(), set, moves, vitals })
     }
 
     fn add_set(&mut self, members: Vec<u32>) -> Result<usize> {
@@ -140,7 +169,6 @@ impl<'a> Grouping<'a> {
         let kept = self.reader.names.keep(&names, self.file.level);
         self.by_members.insert(members.clone(), self.sets.len());
         self.sets.push(Set {
-            fingerprint: fingerprint(&self.reader.names.counter_names(&members)),
             members,
             columns: kept
                 .iter()
@@ -150,6 +178,7 @@ impl<'a> Grouping<'a> {
             kept: kept.into_iter().map(|(_, name)| name).collect(),
             launches: Vec::new(),
             rows: Vec::new(),
+            vitals: Vec::new(),
         });
         Ok(self.sets.len() - 1)
     }
@@ -163,21 +192,76 @@ impl<'a> Grouping<'a> {
         Ok(())
     }
 
+    /// Whether the rows of a launch have been found apart. It looks now and then, and only if the file is unusual.
+    pub fn looks_scattered(&mut self) -> bool {
+        let (launches, sets) = (self.closed_launches, self.sets.len());
+        if launches < self.next_look.0 && sets < self.next_look.1 {
+            return false;
+        }
+        self.next_look = (2 * launches, USUAL_SETS.max(2 * sets));
+        (sets >= USUAL_SETS || self.closed_values < USUAL_VALUES * launches)
+            && self.same_runs().len() < sets
+    }
+
     pub fn finish(mut self) -> Result<Vec<Recording>> {
         self.close()?;
         self.flush()?;
-        let mut recordings: Vec<Recording> =
-            same_runs(&self.sets).iter().map(|sets| self.recording(sets)).collect();
+        Ok(self.recordings(self.same_runs()))
+    }
+
+    /// `None` if the rows of a launch were found apart.
+    pub fn finish_unless_scattered(mut self) -> Result<Option<Vec<Recording>>> {
+        self.close()?;
+        self.flush()?;
+        let runs = self.same_runs();
+        Ok((runs.len() == self.sets.len()).then(|| self.recordings(runs)))
+    }
+
+    /// Sets that saw the very same launches, at the same times, are one pass whose rows were reordered.
+    fn same_runs(&self) -> Vec<Vec<&Set>> {
+        if let [only] = &self.sets[..] {
+            return vec![vec![only]];
+        }
+        // Without times, only a file of one pass can tell a launch from its replay.
+        let is_one_pass = self.file.is_named_for_counters();
+        let mut first_seen_in = HashMap::default();
+        let mut runs: Vec<Vec<&Set>> = Vec::new();
+        for set in &self.sets {
+            let identities = || {
+                let known = set.launches.iter().filter(|launch| is_one_pass || launch.start != 0);
+                known.map(Launch::identity)
+            };
+            let run = identities()
+                .find_map(|identity| first_seen_in.get(&identity).copied())
+                .unwrap_or(runs.len());
+            runs.resize(runs.len().max(run + 1), Vec::new());
+            runs[run].push(set);
+            first_seen_in.extend(identities().map(|identity| (identity, run)));
+        }
+        runs
+    }
+
+    fn recordings(&self, mut runs: Vec<Vec<&Set>>) -> Vec<Recording> {
+        runs.dedup_by(|later, earlier| {
+            let belongs =
+                matches!((&earlier[..], &later[..]), ([first], [rest]) if first.begins(rest));
+            if belongs {
+                earlier.append(later);
+            }
+            belongs
+        });
+        let mut recordings: Vec<Recording> = runs.iter().map(|sets| self.recording(sets)).collect();
         let rotated = are_rotated(&recordings);
         recordings.iter_mut().for_each(|recording| recording.rotated = rotated);
-        Ok(recordings)
+        recordings
     }
 
     fn recording(&self, sets: &[&Set]) -> Recording {
         let (mut launches, mut index_of) = (Vec::new(), HashMap::default());
+        let mut vitals = Vec::<Vitals>::new();
         let mut table = |set: &&Set| {
             let mut rows = Vec::new();
-            for (launch, &packed) in set.launches.iter().zip(&set.rows) {
+            for ((launch, &packed), &own) in set.launches.iter().zip(&set.rows).zip(&set.vitals) {
                 let known = index_of
                     .get(&launch.identity())
                     .copied()
@@ -185,43 +269,39 @@ impl<'a> Grouping<'a> {
                 let index = known.unwrap_or(launches.len());
                 if known.is_none() {
                     launches.push(*launch);
+                    vitals.push(Vitals::default());
                     index_of.extend((sets.len() > 1).then_some((launch.identity(), index)));
                 }
                 rows.resize(rows.len().max(index + 1), None);
                 rows[index] = Some(packed);
+                vitals[index].merge(own);
             }
             Table { counters: set.kept.clone(), rows: Rows::Packed(rows) }
         };
+        let tables = sets.iter().map(&mut table).collect();
+        if vitals.iter().all(|own| own.zero | own.positive == 0) {
+            vitals = Vec::new();
+        }
+        let members = HashSet::from_iter(sets.iter().flat_map(|set| &set.members).copied());
         Recording {
-            tables: sets.iter().map(&mut table).collect(),
+            tables,
             pass: self.file.pass.clone(),
             merged: false,
             rotated: false,
             file: self.file.path.clone(),
-            fingerprint: sets.iter().fold(0, |sum, set| sum.wrapping_add(set.fingerprint)),
+            fingerprint: fingerprint(&self.reader.names.counter_names(&Vec::from_iter(members))),
             launches,
+            vitals,
         }
     }
 }
 
-/// Sets that saw the very same launches, at the same times, are one pass whose rows were reordered.
-fn same_runs(sets: &[Set]) -> Vec<Vec<&Set>> {
-    if sets.len() == 1 {
-        return vec![vec![&sets[0]]];
+impl Set {
+    /// Whether this is only the first launch of the pass `rest`, less a bad row.
+    fn begins(&self, rest: &Self) -> bool {
+        matches!(self.launches[..], [only] if only.id < rest.launches[0].id)
+            && self.members.iter().all(|member| rest.members.binary_search(member).is_ok())
     }
-    let mut first_seen_in = HashMap::default();
-    let mut runs: Vec<Vec<&Set>> = Vec::new();
-    for set in sets {
-        let identities =
-            || set.launches.iter().filter(|launch| launch.start != 0).map(Launch::identity);
-        let run = identities()
-            .find_map(|identity| first_seen_in.get(&identity).copied())
-            .unwrap_or(runs.len());
-        runs.resize(runs.len().max(run + 1), Vec::new());
-        runs[run].push(set);
-        first_seen_in.extend(identities().map(|identity| (identity, run)));
-    }
-    runs
 }
 
 /// Whether the recordings share out the launches of one run, rather than each replaying them all.

@@ -1,13 +1,12 @@
 //! The columns that say which launch a row is about, and what they say.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
-use gfxprof_base::InputError;
-pub(super) use gfxprof_csv::columns::KERNEL_NAME;
-use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, GUID, PID, START};
-use gfxprof_csv::{Fault, Field, Header, Timestamp};
+use gfxprof_base::{InputError, Progress};
+use gfxprof_csv::columns::{self, DISPATCH_ID, END, GPU_ID, GUID, KERNEL_NAME, PID, START};
+use gfxprof_csv::{CsvFile, Fault, Field, Header, Timestamp};
 use gfxprof_metrics::counter::LAUNCH_COLUMNS;
 
 use super::names::Names;
@@ -18,6 +17,10 @@ const SHAPE_COLUMNS: [columns::Spellings; LAUNCH_COLUMNS.len()] = {
     use columns::{ACCUM_VGPRS, GRID, LDS, SCRATCH, SGPRS, VGPRS, WORKGROUP};
     [GRID, WORKGROUP, LDS, SCRATCH, VGPRS, ACCUM_VGPRS, SGPRS]
 };
+
+/// The host's clock and the GPU's are not quite in step, so a kernel may seem to outlast its dispatch by this much.
+const WINDOW_SHARE: f64 = 1.1;
+const WINDOW_SLACK_NS: f64 = 2000.0;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -30,7 +33,7 @@ pub struct Launch {
     pub process: u32,
     /// 0 if unknown.
     pub start: u64,
-    /// NaN if unknown.
+    /// NaN if unknown. Until the workload is checked, negated if the launch's dispatch and completion times refute it.
     pub duration: f64,
 }
 
@@ -41,6 +44,20 @@ impl Launch {
     }
 }
 
+pub(super) fn open(path: &Path, progress: &Progress) -> Result<CsvFile, InputError> {
+    CsvFile::open(path, KERNEL_NAME, progress)
+}
+
+/// Whether a kernel seems to have run for longer than it took from its dispatch to its completion.
+fn outlasts([dispatched, completed]: [u64; 2], start: u64, duration: f64) -> bool {
+    // Times that lie wholly outside were pasted in from another run, and say nothing of this one.
+    let overlaps = start <= completed && start.saturating_add(duration as u64) >= dispatched;
+    0 < dispatched
+        && dispatched < completed
+        && overlaps
+        && duration > WINDOW_SHARE * (completed - dispatched) as f64 + WINDOW_SLACK_NS
+}
+
 pub(super) struct LaunchColumns {
     kernel: usize,
     id: usize,
@@ -48,6 +65,8 @@ pub(super) struct LaunchColumns {
     process: Option<usize>,
     file: PathBuf,
     times: Option<(usize, usize)>,
+    /// When the host dispatched it and saw it complete.
+    window: Option<(usize, usize)>,
     /// One column each, or three to multiply where a file has X, Y and Z.
     shape: [Vec<usize>; LAUNCH_COLUMNS.len()],
 }
@@ -77,8 +96,14 @@ impl LaunchColumns {
             process: header.column(GUID).or(header.column(PID)),
             file: header.path.clone(),
             times: header.column(START).zip(header.column(END)),
+            window: header.column(&["DispatchNs"]).zip(header.column(&["CompleteNs"])),
             shape: SHAPE_COLUMNS.map(|spellings| columns::axes(header, spellings)),
         })
+    }
+
+    /// Whether a row names no launch at all. Pasting a longer column of times into a file leaves such rows.
+    pub fn is_blank<'a>(&self, field: impl Fn(usize) -> Field<'a>) -> bool {
+        field(self.id).is_blank() && field(self.kernel).is_blank()
     }
 
     pub fn parse<'a>(
@@ -125,12 +150,14 @@ impl LaunchColumns {
             Some((same, process)) if **same == *written => *process,
             _ => seen.process.insert((written.into(), names.process(&self.file, written))).1,
         };
-        Ok(Launch {
-            id,
-            shape,
-            process,
-            duration: start.until(end).unwrap_or(f64::NAN),
-            start: if let Timestamp::Exact { whole, .. } = start { whole } else { 0 },
-        })
+        let mut duration = start.until(end).unwrap_or(f64::NAN);
+        let exact = |time| if let Timestamp::Exact { whole, .. } = time { whole } else { 0 };
+        if let Some((dispatched, completed)) = self.window {
+            let window = [dispatched, completed].map(|own| field(own).timestamp().map_or(0, exact));
+            if outlasts(window, exact(start), duration) {
+                duration = -duration;
+            }
+        }
+        Ok(Launch { id, shape, process, duration, start: exact(start) })
     }
 }

@@ -4,10 +4,13 @@
 //! names come in the same order for every dispatch. So most rows are checked by comparing bytes, and never split.
 
 use foldhash::HashMap;
+use gfxprof_base::Progress;
 use gfxprof_csv::{Chunk, CsvFile, Cursor, Fault, Field, Header};
 
+use super::damage::Damage;
 use super::grouping::Grouping;
-use super::launch::{Launch, LaunchColumns, Seen};
+use super::launch::{self, Launch, LaunchColumns, Seen};
+use super::scattered::Scattered;
 use super::{CounterFile, Names, Reader, Recording};
 use crate::{Error, Result};
 
@@ -18,30 +21,63 @@ pub(super) fn is_long(header: &Header) -> bool {
     header.column(COUNTER_NAME).is_some() || header.column(COUNTER_VALUE).is_some()
 }
 
-/// Returns the recordings, and whether the file was cut short.
 pub(super) fn read(
     reader: &Reader,
     file: &CounterFile,
     csv: CsvFile,
     threads: usize,
-) -> Result<(Vec<Recording>, bool)> {
+) -> Result<(Vec<Recording>, Damage)> {
+    // A pipe cannot be read again, so the pieces of its launches are joined as well as they can be.
+    let can_reread = file.path.is_file();
+    let mut grouping = Grouping::new(reader, file);
+    let read = each_launch(reader, csv, threads, |launch, counters, values| {
+        grouping.push(launch, counters, values)?;
+        if can_reread && grouping.looks_scattered() { Err(Error::Stopped) } else { Ok(()) }
+    });
+    match read {
+        Ok(damage) if !can_reread => return Ok((grouping.finish()?, damage)),
+        Ok(damage) => {
+            if let Some(recordings) = grouping.finish_unless_scattered()? {
+                return Ok((recordings, damage));
+            }
+        }
+        Err(Error::Stopped) => drop(grouping),
+        Err(error) => return Err(error),
+    }
+    let (csv, mut rows) = (launch::open(&file.path, &Progress::default())?, Scattered::new());
+    let damage = each_launch(reader, csv, threads, |launch, counters, values| {
+        rows.push(launch, counters, values)
+    })?;
+    let mut grouping = Grouping::new(reader, file);
+    rows.feed(&mut grouping)?;
+    Ok((grouping.finish()?, damage))
+}
+
+/// Gives `take` each stretch of rows that are of one launch, with their counters and values.
+fn each_launch(
+    reader: &Reader,
+    csv: CsvFile,
+    threads: usize,
+    mut take: impl FnMut(Launch, &[u32], &[f64]) -> Result<()> + Send,
+) -> Result<Damage> {
     let header = csv.header();
     let columns = Columns {
         launch: LaunchColumns::find(header)?,
         name: header.require(COUNTER_NAME)?,
         value: header.require(COUNTER_VALUE)?,
     };
-    let (mut grouping, mut cut) = (Grouping::new(reader, file), false);
+    let mut damage = Damage::default();
     let parse = |parser: &mut Parser, chunk: Chunk| parser.parse(&columns, &reader.names, chunk);
-    cut |= csv.read(threads, Parser::default, parse, |part: Part| {
+    let cut_gzip = csv.read(threads, Parser::default, parse, |part: Part| {
         let ends = part.launches.iter().skip(1).map(|(_, first)| *first).chain([part.values.len()]);
         for (&(launch, first), end) in part.launches.iter().zip(ends) {
-            grouping.push(launch, &part.counters[first..end], &part.values[first..end])?;
+            take(launch, &part.counters[first..end], &part.values[first..end])?;
         }
-        cut |= part.cut;
+        damage.merge(part.damage);
         Ok::<_, Error>(())
     })?;
-    Ok((grouping.finish()?, cut))
+    damage.cut |= cut_gzip;
+    Ok(damage)
 }
 
 struct Columns {
@@ -56,7 +92,7 @@ struct Part {
     launches: Vec<(Launch, usize)>,
     counters: Vec<u32>,
     values: Vec<f64>,
-    cut: bool,
+    damage: Damage,
 }
 
 /// A counter's name as some row wrote it.
@@ -78,19 +114,25 @@ struct Parser {
 
 impl Parser {
     fn parse(&mut self, columns: &Columns, names: &Names, chunk: Chunk) -> Result<Part, Fault> {
-        let (mut cursor, mut part) = (Cursor::new(chunk.header, chunk.bytes), Part::default());
+        let (mut cursor, mut part) = (Cursor::skipping(chunk), Part::default());
         part.counters.reserve(chunk.bytes.len() / 64);
         part.values.reserve(chunk.bytes.len() / 64);
         while cursor.advance()? {
             let launch =
-                columns.launch.parse(|column| cursor.field(column), names, &mut self.seen)?;
+                match columns.launch.parse(|column| cursor.field(column), names, &mut self.seen) {
+                    Ok(launch) => launch,
+                    Err(fault) => {
+                        cursor.skip(fault)?;
+                        continue;
+                    }
+                };
             if part.launches.last().is_none_or(|(last, _)| last.identity() != launch.identity()) {
                 part.launches.push((launch, part.values.len()));
             }
             let (name, value) = (cursor.field(columns.name), cursor.field(columns.value));
             let spelling = self.learn(name, names, chunk.header.separator);
             part.counters.push(self.follow(spelling));
-            part.values.push(value.number()?);
+            part.values.push(part.damage.cells.number(chunk.offset, value)?);
             if columns.value == columns.name + 1 {
                 let before = &chunk.bytes[cursor.record().start..name.range().start];
                 let after = &chunk.bytes[value.range().end..cursor.position()];
@@ -103,7 +145,8 @@ impl Parser {
                 cursor.jump_to(position);
             }
         }
-        Ok(Part { cut: cursor.was_cut(), ..part })
+        part.damage.note(&cursor);
+        Ok(part)
     }
 
     /// Takes the row at `position` if it is `before`, a known name, a number and `after`. Returns where the next starts.

@@ -1,6 +1,6 @@
 //! Matches launches between passes, by process, kernel, launch shape, GPU and occurrence, into one list of dispatches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::mem::replace;
 
@@ -28,9 +28,10 @@ pub fn match_launches(
     shapes: &[Shape],
     notices: &mut Vec<Notice>,
 ) -> io::Result<Matched> {
-    let runs: BTreeSet<usize> = passes.iter().map(|pass| pass.run).collect();
+    let mut runs = BTreeMap::<usize, Vec<&mut Unmatched>>::new();
+    passes.iter_mut().for_each(|pass| runs.entry(pass.run).or_default().push(pass));
     let count_processes =
-        |&run: &usize| processes_of(passes.iter().filter(|pass| pass.run == run)).len();
+        |run: &Vec<&mut Unmatched>| processes_of(run.iter().map(|pass| &**pass)).len();
     let mut matcher = Matcher {
         shapes,
         dispatches: Vec::new(),
@@ -38,13 +39,11 @@ pub fn match_launches(
         by_key: Vec::new(),
         gpus: BTreeSet::new(),
         processes: Vec::new(),
-        by_process: BTreeSet::from_iter(runs.iter().map(count_processes)).len() == 1,
+        by_process: BTreeSet::from_iter(runs.values().map(count_processes)).len() == 1,
     };
     let mut iterations = Iterations::default();
     let mut leftovers = Vec::new();
-    for run in runs {
-        let mut members: Vec<&mut Unmatched> =
-            passes.iter_mut().filter(|pass| pass.run == run).collect();
+    for mut members in runs.into_values() {
         let (matched, unused) = matcher.match_run(&mut members)?;
         iterations.extend(&matcher.dispatches[iterations.numbers.len()..], shapes);
         leftovers.push((members[0].pass.name.clone(), matched, unused));
@@ -61,15 +60,14 @@ pub fn match_launches(
     let mut dispatches = matcher.dispatches;
     notices.extend(leftover_notice(&leftovers, dispatches.len()));
 
-    let merged = passes[0].merged;
     let passes: Vec<Pass> = passes.into_iter().map(|unmatched| unmatched.pass).collect();
     let mut durations = Vec::new();
     for (index, dispatch) in (0..).zip(&mut dispatches) {
         // A merged file's durations already stand for all passes.
-        let is_merged = merged && passes[0].own.get(index).is_some();
+        let is_merged = passes[0].merged && passes[0].own.get(index).is_some();
         let timing = if is_merged { &passes[..1] } else { &passes[..] };
         durations.clear();
-        durations.extend(timing.iter().map(|pass| pass.duration(index)).filter(|ns| !ns.is_nan()));
+        durations.extend(timing.iter().map(|pass| pass.duration(index)).filter(|&ns| ns >= 0.0));
         dispatch.duration = median(&mut durations).unwrap_or(f64::NAN);
     }
     Ok(Matched { dispatches, iterations: iterations.numbers, passes })

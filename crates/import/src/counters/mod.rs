@@ -4,6 +4,7 @@
 //! Every other file is read once, and the wanted values are packed into a spill.
 
 mod csv;
+mod damage;
 mod database;
 pub(crate) mod files;
 mod first;
@@ -17,9 +18,13 @@ mod pass;
 mod processes;
 mod reader;
 mod recording;
+mod scattered;
 mod shape;
+mod timing;
+mod vitals;
 mod wide;
 
+pub use damage::bad_cells_notice;
 pub use database::{Databases, Fields};
 pub use files::{CounterFile, Files};
 pub use first::FirstLaunch;
@@ -30,5 +35,4 @@ pub use pass::{Assembly, Pass, Places, Unmatched};
 pub use reader::{Access, Reader};
 pub use recording::{Packed, Recording, Rows, Table, unpack};
 pub use shape::Shape;
-
-use csv::open;
+pub use vitals::Vitals;

@@ -42,6 +42,7 @@ impl Names {
     }
 
     pub fn kernel(&self, name: &str) -> u32 {
+        let name = if name.trim().is_empty() { "unnamed kernel" } else { name };
         let mut kernels = self.kernels.lock().unwrap();
         let entry = kernels.entry(symbol_stem(name).to_owned());
         let id = entry.index() as u32;
@@ -70,6 +71,11 @@ impl Names {
 
     pub fn shapes(&self) -> Vec<Shape> {
         self.shapes.lock().unwrap().keys().copied().collect()
+    }
+
+    /// By kernel, something of its name without `.kd`.
+    pub fn map_kernels<T>(&self, of_stem: impl Fn(&String) -> T) -> Vec<T> {
+        self.kernels.lock().unwrap().keys().map(of_stem).collect()
     }
 
     pub fn counter_names(&self, ids: &[u32]) -> Vec<String> {

@@ -8,6 +8,7 @@ use gfxprof_base::Spill;
 use indexmap::{IndexMap, IndexSet};
 
 use super::recording::{Recording, Table};
+use super::vitals::Vitals;
 
 /// In a list of launches: there is none.
 const NONE: u32 = u32::MAX;
@@ -18,11 +19,15 @@ const WAITING_BYTES: usize = 4 << 20;
 #[derive(Debug, Default)]
 pub struct Pass {
     pub name: String,
+    /// It was joined from all passes, and its durations stand for them all.
+    pub merged: bool,
     pub launches: usize,
     /// Each table, and the launch that its first row is.
     pub tables: Vec<(usize, Table)>,
     /// By launch.
     pub durations: Vec<f64>,
+    /// By launch, as far as any has them.
+    pub vitals: Vec<Vitals>,
     pub own: Places,
     /// With rotating counters: the launch of the same round that had this set.
     pub of_round: Option<Places>,
@@ -68,7 +73,6 @@ impl Pass {
 /// A pass before its launches are matched.
 pub struct Unmatched {
     pub pass: Pass,
-    pub merged: bool,
     /// Passes of one run have no launch in common.
     pub run: usize,
     /// They wait here, so that only those of one run at a time take memory.
@@ -83,17 +87,17 @@ pub struct Assembly(IndexMap<(String, u64, bool), Unmatched>);
 
 impl Assembly {
     pub fn add(&mut self, recording: Recording) -> io::Result<()> {
-        let Recording { pass, merged, rotated, file, fingerprint, launches, tables } = recording;
-        let same_run =
-            |(name, _, rotates): &(String, u64, bool)| rotated && *rotates && *name == pass;
-        let run = self.0.keys().position(same_run).unwrap_or(self.0.len());
+        let Recording { pass, merged, rotated, file, fingerprint, launches, vitals, tables } =
+            recording;
+        let same_run = |(name, _, rotates): &(String, u64, bool)| *rotates && *name == pass;
+        let run =
+            rotated.then(|| self.0.keys().position(same_run)).flatten().unwrap_or(self.0.len());
         let unmatched =
             self.0.entry((pass, fingerprint, rotated)).or_insert_with_key(|(pass, ..)| {
                 let file = file.file_name().unwrap_or_default().to_string_lossy();
                 let name = if pass.is_empty() { file.into() } else { pass.clone() };
                 Unmatched {
-                    pass: Pass { name, ..Pass::default() },
-                    merged,
+                    pass: Pass { name, merged, ..Pass::default() },
                     run,
                     launches: Spill::new(WAITING_BYTES),
                     processes: IndexSet::default(),
@@ -101,6 +105,10 @@ impl Assembly {
             });
         let pass = &mut unmatched.pass;
         pass.tables.extend(tables.into_iter().map(|table| (pass.launches, table)));
+        if !vitals.is_empty() {
+            pass.vitals.resize(pass.launches, Vitals::default());
+            pass.vitals.extend(vitals);
+        }
         pass.launches += launches.len();
         let own = launches.chunk_by(|left, right| left.process == right.process);
         unmatched.processes.extend(own.map(|same| same[0].process));

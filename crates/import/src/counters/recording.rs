@@ -1,12 +1,11 @@
 //! One process's run with one set of counters.
 
-use std::collections::VecDeque;
 use std::fs::File;
 
-use foldhash::HashMap;
 use gfxprof_csv::Header;
 
-use super::{Launch, Names};
+use super::launch::Launch;
+use super::vitals::Vitals;
 
 pub struct Recording {
     /// See `CounterFile::pass`.
@@ -20,6 +19,8 @@ pub struct Recording {
     /// Stands for the set of all its counters, wanted or not.
     pub fingerprint: u64,
     pub launches: Vec<Launch>,
+    /// By launch; empty if it has none of those counters.
+    pub vitals: Vec<Vitals>,
     pub tables: Vec<Table>,
 }
 
@@ -99,24 +100,6 @@ pub(super) fn fingerprint(counters: &[String]) -> u64 {
     counters.iter().fold(0, |sum, name| {
         sum.wrapping_add(foldhash::quality::FixedState::default().hash_one(name))
     })
-}
-
-impl Recording {
-    /// Takes each launch's duration from the matching launch of `timing`.
-    pub(super) fn take_durations(&mut self, timing: &Self, names: &Names) {
-        let shapes = names.shapes();
-        let key = |launch: &Launch| {
-            (shapes[launch.shape as usize].matching_key(), (!self.merged).then_some(launch.id))
-        };
-        let mut durations = HashMap::<_, VecDeque<f64>>::default();
-        timing.launches.iter().for_each(|launch| {
-            durations.entry(key(launch)).or_default().push_back(launch.duration)
-        });
-        for launch in &mut self.launches {
-            launch.duration =
-                durations.get_mut(&key(launch)).and_then(VecDeque::pop_front).unwrap_or(f64::NAN);
-        }
-    }
 }
 
 #[cfg(test)]

@@ -32,6 +32,12 @@ impl<'a> Entries<'a> {
         entry.only.as_ref().is_none_or(listed) && !listed(&entry.except)
     }
 
+    fn excess(&self, entry: &MetricEntry) -> Option<String> {
+        let is_own = |name: &String| self.arch.contains(&name.as_str());
+        let applies = entry.excess_on.as_ref().is_none_or(|list| list.iter().any(is_own));
+        if applies { entry.excess.clone() } else { None }
+    }
+
     fn get(&self, id: &str) -> (&'a TableEntry, &'a MetricEntry) {
         *self.by_id.get(id).unwrap_or_else(|| panic!("the catalogue has no metric {id}"))
     }
@@ -129,7 +135,7 @@ impl Catalogue {
             formula: main,
             cells,
             peak: text(|entry| &entry.peak).map(formula),
-            excess: text(|entry| &entry.excess).map(str::to_owned),
+            excess: lineage.clone().find_map(|(_, entry)| entries.excess(entry)),
             level: None,
         }
     }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::graph::Input;
 use crate::counter::{self, LAUNCH_COLUMNS};
 
 /// Numbers counters from 0, in the order they were added.
@@ -11,8 +12,10 @@ pub type CounterId = u32;
 pub struct Available {
     by_name: HashMap<String, Instances>,
     names: Vec<String>,
+    /// By counter, in order.
     passes_of: Vec<Vec<usize>>,
-    passes: usize,
+    /// The counters that a pass failed to count for some launches, and whether it failed for all.
+    doubted: HashMap<(usize, CounterId), bool>,
     pub(super) launch_columns: [bool; LAUNCH_COLUMNS.len()],
 }
 
@@ -46,11 +49,19 @@ impl Available {
             self.names.len() as CounterId - 1
         });
         let passes = &mut self.passes_of[id as usize];
-        if !passes.contains(&pass) {
-            passes.push(pass);
+        if let Err(place) = passes.binary_search(&pass) {
+            passes.insert(place, pass);
         }
-        self.passes = self.passes.max(pass + 1);
         id
+    }
+
+    /// Records that `pass` failed to count a counter for some launches, or `throughout`.
+    pub fn doubt(&mut self, pass: usize, counter: CounterId, throughout: bool) {
+        self.doubted.insert((pass, counter), throughout);
+    }
+
+    pub fn doubts(&self, input: &Input) -> bool {
+        matches!(*input, Input::Counter { counter, pass, .. } if self.doubted.contains_key(&(pass, counter)))
     }
 
     /// By [`CounterId`].
@@ -100,11 +111,11 @@ impl Available {
     }
 
     pub(super) fn holds(&self, pass: usize, counter: CounterId) -> bool {
-        self.passes_of[counter as usize].contains(&pass)
+        self.passes_of[counter as usize].binary_search(&pass).is_ok()
     }
 
     /// The first pass that holds all of `counters`; failing that, few passes that hold them between them.
-    /// A pass that holds them all and `preferred` too comes first.
+    /// A pass that holds them all and `preferred` too comes first, and one that failed to count some of them last.
     pub(super) fn passes_for(
         &self,
         counters: &[CounterId],
@@ -118,14 +129,15 @@ impl Available {
         }
         let (mut chosen, mut left) = (Vec::new(), counters.to_vec());
         while !left.is_empty() {
-            let mut held = vec![0; self.passes];
-            left.iter()
-                .flat_map(|&counter| &self.passes_of[counter as usize])
-                .for_each(|&pass| held[pass] += 1);
-            let best = (0..self.passes)
-                .rev()
-                .max_by_key(|&pass| held[pass])
-                .expect("every counter is in a pass");
+            let holders = left.iter().flat_map(|&counter| &self.passes_of[counter as usize]);
+            let mut holders = Vec::from_iter(holders.copied());
+            holders.sort_unstable();
+            let counted = |pass| {
+                left.iter().all(|&counter| self.doubted.get(&(pass, counter)) != Some(&true))
+            };
+            let best = (holders.chunk_by(PartialEq::eq).rev())
+                .max_by_key(|held| (held.len(), self.doubted.is_empty() || counted(held[0])))
+                .expect("every counter is in a pass")[0];
             left.retain(|&counter| !self.holds(best, counter));
             chosen.push(best);
         }

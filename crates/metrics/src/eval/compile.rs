@@ -109,7 +109,8 @@ impl<'a> Compiler<'a> {
     /// The sum of one input over the selection.
     pub fn add_total(&mut self, input: Input) -> Scalar {
         let value = self.input(input);
-        self.graph.sum(value, &[])
+        let sum = self.graph.sum(value, &[]);
+        if self.available.doubts(&input) { sum.doubted() } else { sum }
     }
 
     /// The averages of the metrics added so far can also be read from the totals of each group of dispatches.
@@ -132,7 +133,11 @@ impl<'a> Compiler<'a> {
                 self.row.summed.push(arguments[0].clone());
             }
         });
-        self.aggregate(formula, Statistic::RatioOfSums).unwrap_or_else(|reason| Err(reason).into())
+        let value = self
+            .aggregate(formula, Statistic::RatioOfSums)
+            .unwrap_or_else(|reason| Err(reason).into());
+        let is_doubted = self.row.inputs.iter().any(|input| self.available.doubts(input));
+        if is_doubted { value.doubted() } else { value }
     }
 
     fn deviation(&mut self, main: &Formula) -> Option<Scalar> {

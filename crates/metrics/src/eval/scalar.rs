@@ -13,10 +13,16 @@ pub struct Scalar(pub(super) Form);
 #[derive(Clone, Debug)]
 pub(super) enum Form {
     Known(Result<f64, Reason>),
-    Total { quotient: usize, statistic: Statistic, needs_duration: bool },
+    Total {
+        quotient: usize,
+        statistic: Statistic,
+        needs_duration: bool,
+    },
     Binary(Operator, Arc<[Scalar; 2]>),
     If(Arc<[Scalar; 3]>),
     Truncate(Arc<Scalar>),
+    /// It reads a counter that some dispatches lack because the recorder did not count it.
+    Doubted(Arc<Scalar>),
 }
 
 impl From<Result<f64, Reason>> for Scalar {
@@ -55,6 +61,10 @@ impl Scalar {
         }
     }
 
+    pub(super) fn doubted(self) -> Self {
+        if self.known().is_some() { self } else { Self(Form::Doubted(Arc::new(self))) }
+    }
+
     /// The value, if it does not depend on the selection.
     pub fn known(&self) -> Option<&Result<f64, Reason>> {
         if let Form::Known(value) = &self.0 { Some(value) } else { None }
@@ -88,6 +98,10 @@ impl Scalar {
                 parts[if parts[0].value(totals)? != 0.0 { 1 } else { 2 }].value(totals)
             }
             Form::Truncate(inner) => inner.value(totals).map(f64::trunc),
+            Form::Doubted(inner) => match inner.value(totals) {
+                Err(Reason::NotCovered) => Err(Reason::NotCounted),
+                other => other,
+            },
         }
     }
 
@@ -99,7 +113,7 @@ impl Scalar {
             Form::Total { quotient, .. } => Some(totals.covered(*quotient)),
             Form::Binary(_, parts) => fewest(&**parts),
             Form::If(parts) => fewest(&**parts),
-            Form::Truncate(inner) => inner.covered(totals),
+            Form::Truncate(inner) | Form::Doubted(inner) => inner.covered(totals),
         }
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct MetricEntry {
     pub series: Option<Vec<(String, String)>>,
     pub peak: Option<String>,
     pub excess: Option<String>,
+    /// The architectures of which `excess` is true; by default, all.
+    pub excess_on: Option<Vec<String>>,
     pub hardware: Option<Vec<String>>,
     pub only: Option<Vec<String>>,
     #[serde(default)]

@@ -13,6 +13,26 @@ pub struct CounterRules {
     pub per_channel_block: String,
     #[serde(default)]
     pub(crate) spellings: Vec<Spelling>,
+    #[serde(default)]
+    pub(crate) vitals: Vec<Vital>,
+}
+
+/// A counter by which a recording is checked.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vital {
+    pub name: String,
+    pub role: VitalRole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum VitalRole {
+    /// Counts the shader clock of each die while the kernel runs, so it is never zero either.
+    Cycles,
+    NeverZero,
+    /// Zero only for an empty kernel.
+    SeldomZero,
 }
 
 /// A hardware block. Its counters' names start with its own.

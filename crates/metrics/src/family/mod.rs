@@ -11,7 +11,7 @@ mod memory_chart;
 mod roofline;
 mod sets;
 
-pub use counters::{CounterBlock, CounterRules};
+pub use counters::{CounterBlock, CounterRules, Vital, VitalRole};
 pub use definition::{ARCHITECTURES, BlockRoles, Family};
 pub use diagnosis::{DiagnosisInputs, Resource, Resources};
 pub use events::Event;

@@ -111,10 +111,7 @@ fn records_of_text_formats_that_are_not_read_are_counted() {
     let samples = r#"{"buffer_records":{"kernel_dispatch":[],"pc_sample_host_trap":[{},{},{}],"pc_sample_stochastic":[]}}"#;
     for (name, text) in [
         ("results_7.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\nk,1,2\n".into()),
-        (
-            "roctx_trace_7.csv",
-            "Domain,ROCTX_ID,Message,Timestamp\n\nROCTX_DOMAIN,0,step,1\n".into(),
-        ),
+        ("pcs_trace_7.csv", "Dispatch_ID,Timestamp,GPU_ID,PC_Sample\n\n0,1,2,3\n".into()),
         (
             "torch.json",
             format!(r#"{{"schemaVersion":1,"traceEvents":[{kernel},{memory},{memory}]}}"#),
@@ -125,7 +122,7 @@ fn records_of_text_formats_that_are_not_read_are_counted() {
     }
     let said = run_in(folder.path(), &["merge", "-i", "results_7.csv", "*.json"]).stderr;
     for list in
-        ["roctx_trace (1 record)", "[memory] events (2 records)", "pc_sample_host_trap (3 records)"]
+        ["pcs_trace (1 record)", "[memory] events (2 records)", "pc_sample_host_trap (3 records)"]
     {
         assert!(said.contains(list) && !said.contains("stochastic"), "{said}");
     }

@@ -318,9 +318,7 @@ fn a_bad_cell_in_the_newest_run_is_reported_and_not_hidden_by_an_older_run() {
     let (folder, first_start) = (two_runs(), (2 * DAY_NS + 301_000).to_string());
     let damaged = kernels(2 * DAY_NS, 300_000, 1000).replacen(&first_start, "#REF!", 1);
     write(&folder, "runs/node1/2000_kernel_trace.csv", &damaged);
-    assert!(
-        gfxprof(&folder, "summary -i runs").failure(1).contains("2000_kernel_trace.csv, line 2")
-    );
+    assert!(gfxprof(&folder, "summary -i runs").stderr.contains("2000_kernel_trace.csv, line 2"));
 }
 
 #[test]

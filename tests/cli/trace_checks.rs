@@ -335,10 +335,24 @@ fn a_kernel_of_rocprof_v1_cannot_begin_before_its_dispatch() {
     let text = "Index,KernelName,DispatchNs,BeginNs,EndNs,CompleteNs\n\
                 0,warm_up,50000000000,30000000000,50000100000,50000105000\n\
                 1,solve,50000200000,50000210000,50001110000,50001115000\n";
-    let summary = Files::of(&[("results.csv", text)]).summary();
+    let files = Files::of(&[("results.csv", text)]);
+    let summary = files.summary();
+    assert_eq!(files.gates(), [0, 65]);
     assert_eq!(column(&summary["kernels"], "name"), json!(["solve", "warm_up"]));
     assert_eq!(column(&summary["kernels"], "total_ns"), json!([900_000, 100_000]));
     assert_eq!(column(&summary["notices"], "code"), json!(["time-corrected"]));
+}
+
+#[test]
+fn integrity_checks_the_counters_too() {
+    for (waves, code) in [(64, 0), (0, 65)] {
+        let text = format!(
+            "Index,KernelName,gpu-id,grd,wgr,SQ_WAVES,BeginNs,EndNs\n0,k,0,4096,256,{waves},1000,9000\n"
+        );
+        let run =
+            Files::of(&[("results.csv", &text)]).run(&["validate", "-r", "builtin:integrity"]);
+        assert_eq!(run.code, code, "{}", run.stdout);
+    }
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn a_merged_file_is_compared_and_filtered_by_its_recorded_ranks() {
 #[test]
 fn damaged_and_missing_ranks_are_named_and_count_for_nothing() {
     let folder = job(8);
-    damage(folder.path(), 1, |text| text.replace("Agent 1,1,40,gemm,", "Agent 1,1,40,gemm,x"));
+    damage(folder.path(), 1, |text| text.replace("Agent 1,", "Agent x,"));
     damage(folder.path(), 2, |text| text[..text.len() - 20].into());
     damage(folder.path(), 3, |_| String::new());
     fs::remove_file(kernel_file(&folder.path().join("job"), 6)).unwrap();

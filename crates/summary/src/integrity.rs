@@ -24,7 +24,8 @@ impl Integrity {
         let faults = &part.timing_faults;
         Ok(Self {
             bad_records: told(NoticeCode::RecordSkipped),
-            impossible_times: told(NoticeCode::ImpossibleTime),
+            impossible_times: told(NoticeCode::ImpossibleTime)
+                .or_else(|| told(NoticeCode::TimeCorrected)),
             other_clocks: faults.other_clock.clone().or_else(|| faults.late_kernels()),
             early_kernels: faults.early_kernels(),
             lost_kernels: told(NoticeCode::KernelsLost),

@@ -51,7 +51,7 @@ pub(crate) fn tie(
         let process = item.correlation.process();
         let is_kernel = item.queue != NO_QUEUE;
         let mut is_surplus = false;
-        if current != Some(item.correlation) || !item.correlation.is_known() {
+        if current != Some(item.correlation) {
             (current, has_latency, launch_end) = (Some(item.correlation), false, None);
             launch = join.launch(item.correlation, is_kernel.then_some(item.start))?;
             if launch.launcher.is_some() {

@@ -111,6 +111,13 @@ impl Validator<'_> {
             self.time_limit,
         );
         job.reduce(driver, key, |rank, _| self.check_rank(rank, &needs, &settings), take)?;
+        if driver.is_whole()
+            && self.ranks.is_none()
+            && let Some(checks) =
+                verdicts.iter_mut().find_map(|verdict| verdict.checks.as_mut().ok())
+        {
+            checks.extend(integrity::of_counters(run, self.rules));
+        }
         Ok(verdicts)
     }
 
@@ -136,7 +143,7 @@ impl Validator<'_> {
         let mut checks =
             evaluate(self.rules, &Settings { time_limit, ..settings.clone() }, &connect)
                 .map_err(|cause| InputError::new(trace.units[0].files()[0], cause))?;
-        checks.extend(integrity::checks(trace, self.rules));
+        checks.extend(integrity::of_events(trace, self.rules));
         Ok(checks)
     }
 

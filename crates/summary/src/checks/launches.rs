@@ -23,6 +23,8 @@ const CUT_SHORT: [NoticeCode; 3] =
 struct Facts {
     /// The calls that launch a kernel, and a graph.
     launches: [u64; 2],
+    /// Each kernel without a correlation may be the one that a launch lacks.
+    uncorrelated: u64,
     states_graphs: bool,
     has_unfinished: bool,
     /// The start of the last call that waited for the whole GPU.
@@ -84,11 +86,11 @@ impl LaunchAudit {
             queue.highest_correlation = queue.highest_correlation.max(correlation);
             queue.end = queue.end.max(span.end);
         }
-        if dispatch.graph_exec != 0 {
-            self.processes[usize::from(process)].states_graphs = true;
-        }
+        let facts = &mut self.processes[usize::from(process)];
+        facts.states_graphs |= dispatch.graph_exec != 0;
+        facts.uncorrelated += u64::from(correlation == 0);
         if span.end < span.start {
-            self.processes[usize::from(process)].has_unfinished = true;
+            facts.has_unfinished = true;
             self.sign(Correlation::new(process, correlation), span.start, Meaning::StrayKernel)?;
         }
         Ok(())
@@ -200,7 +202,7 @@ impl<'a> LaunchJoin<'a> {
                 }
             }
             // Kernels with ids below the first call's were queued before the recording began.
-            let is_stray = launcher.is_none() && (is_after_first || !correlation.is_known());
+            let is_stray = launcher.is_none() && is_after_first;
             if let Some(start) = start.filter(|_| is_stray || inner_call.is_some()) {
                 audit.sign(
                     correlation,
@@ -247,7 +249,7 @@ impl<'a> LaunchJoin<'a> {
                     tally.step(meaning, sign.time);
                 }
             }
-            let lost = Lost { among: facts.launches, ..tally.finish() };
+            let lost = Lost { among: facts.launches, ..tally.finish(facts.uncorrelated) };
             let failures = (facts.launches[0] / LAUNCHES_PER_FAILURE).max(1);
             if lost.graphs > 0 || lost.kernels > failures || lost.kernels > 0 && skips_ids(queues) {
                 losses[usize::from(process)] = lost;

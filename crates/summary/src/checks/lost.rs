@@ -122,8 +122,12 @@ impl Tally {
         }
     }
 
-    pub fn finish(mut self) -> Lost {
+    /// `strays` more kernels are tied to no launch.
+    pub fn finish(mut self, mut strays: u64) -> Lost {
         self.settled.merge(self.latest);
+        while strays > 0 && self.settled.forgive_one() {
+            strays -= 1;
+        }
         self.settled
     }
 }

@@ -170,7 +170,7 @@ pub(super) fn read<R: RowReader>(
     }
     if total.mended > 0 {
         let text = format!(
-            "in {} of its rows BeginNs to EndNs does not fit between DispatchNs and CompleteNs; the time is cut to fit, and may still be too long",
+            "in {} of its rows BeginNs to EndNs does not fit between DispatchNs and CompleteNs; the time is cut to fit, and is only an upper bound",
             total.mended
         );
         notice(NoticeCode::TimeCorrected, text);

@@ -165,7 +165,8 @@ impl<'a> Parser<'a> {
             let is_boundary = match self.bytes[at] {
                 b',' => match first_key(at + 1) {
                     Ok(key) => {
-                        own_key == Some(key) || first_keys.iter().any(|it| it.as_bytes() == key)
+                        own_key.is_none_or(|own| own == key)
+                            || first_keys.iter().any(|it| it.as_bytes() == key)
                     }
                     Err(Stop::End) => break,
                     Err(_) => false,

@@ -19,8 +19,8 @@ pub(in crate::events::json) struct Survey {
     pub(super) base: u64,
     pub(super) rank: Option<u32>,
     pub(super) host: String,
-    pub(super) devices: Devices,
-    pub(super) calls: Calls,
+    pub(super) devices: Box<Devices>,
+    pub(super) calls: Box<Calls>,
     /// The pids that have events on the host. Others are GPUs.
     pub(super) pids: BTreeSet<u64>,
     pub(super) process_names: BTreeMap<u64, String>,
@@ -47,7 +47,7 @@ impl Survey {
         {
             return Err(fault.clone().into());
         }
-        survey.calls = Calls::of(calls)?;
+        *survey.calls = Calls::of(calls)?;
         match () {
             _ if survey.has_events && survey.is_known => Ok(survey),
             _ if survey.has_slices => {

@@ -56,6 +56,8 @@ pub struct Process {
     pub span: Option<(u64, u64)>,
     /// Its format promises every dispatch a queue, kernel and correlation id above 0.
     pub promises_ids: bool,
+    /// A filter may have left kernels out and kept their calls, as in a collection of counters or a filtered conversion.
+    pub may_omit_kernels: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -16,6 +16,8 @@ use crate::events::Scan;
 /// Keeps `CPU 0` apart from `GPU 0` when no table says which nodes they are.
 const UNLISTED_CPU: u64 = 1 << 32;
 const UNNAMED_GPU: u64 = u64::MAX;
+/// Our table of agents has this column if a filter left kernels out.
+const FILTERED: &str = "Filtered";
 
 pub(super) struct Set<'a> {
     pub scan: Scan<'a>,
@@ -26,6 +28,8 @@ pub(super) struct Set<'a> {
     pids: HashMap<String, u64>,
     /// Some file names no process, so the others' rows must be of its process for correlations to join.
     is_one_process: bool,
+    /// It has several files of events.
+    pub has_other_files: bool,
 }
 
 impl<'a> Set<'a> {
@@ -71,10 +75,21 @@ impl<'a> Set<'a> {
             default = Process { host, rank, job, invocation, ..default };
         }
         default.promises_ids = !has_guids && has_ids;
+        let holds = |wanted| files.iter().any(|(_, content)| *content == wanted);
+        let is_filtered = table.as_ref().is_some_and(|table| table.column(FILTERED).is_some());
+        default.may_omit_kernels =
+            is_filtered || holds(Content::CounterRows) && !holds(Content::Dispatches);
         if let [(guid, &pid)] = Vec::from_iter(&pids)[..] {
             (default.guid, default.pid) = (guid.clone(), pid);
         }
-        Ok(Self { scan, default, agents, pids, is_one_process })
+        Ok(Self {
+            scan,
+            default,
+            agents,
+            pids,
+            is_one_process,
+            has_other_files: events().count() > 1,
+        })
     }
 
     pub fn process(&self, guid: Option<&str>, pid: Option<u64>) -> ProcessId {
@@ -186,14 +201,16 @@ fn collect_pids(
     let Ok(file) = layout::open(&header.path, &Progress::default()) else { return };
     let guid = header.column(GUID);
     let parse = |_: &mut (), chunk: Chunk| {
-        let (mut cursor, mut found, mut last) =
-            (Cursor::new(chunk.header, chunk.bytes), Vec::new(), None);
+        let (mut cursor, mut found, mut last) = (Cursor::skipping(chunk), Vec::new(), None);
         while cursor.skim()? {
             let guid = guid.map(|column| cursor.seek_field(column));
             let raw = guid.map(|guid| guid.raw());
             if last.replace(raw) != Some(raw) {
                 let guid = guid.map(|guid| guid.text().into_owned()).unwrap_or_default();
-                found.extend(cursor.seek_field(pid).integer()?.map(|pid| (guid, pid)));
+                match cursor.seek_field(pid).integer() {
+                    Ok(pid) => found.extend(pid.map(|pid| (guid, pid))),
+                    Err(_) => last = None,
+                }
             }
         }
         Ok(found)
@@ -218,7 +235,9 @@ fn read_agents(table: &SmallTable) -> Result<Vec<(String, Agent)>, InputError> {
             .iter()
             .map(|name| name.to_ascii_lowercase())
             .zip(row.cells.iter().cloned()))
-        .filter(|(name, _)| name != "guid" && name != "agent_type")
+        .filter(|(name, _)| {
+            name != "guid" && name != "agent_type" && !FILTERED.eq_ignore_ascii_case(name)
+        })
         .filter(|(name, _)| !STATED_COLUMNS.iter().any(|stated| stated.eq_ignore_ascii_case(name)));
         let agent = Agent {
             kind,

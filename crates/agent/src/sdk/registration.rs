@@ -8,6 +8,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use gfxprof_record::sdk::{Generation, LIBRARY};
 use gfxprof_record::{Domain, Topic};
@@ -28,6 +29,9 @@ struct Tool {
 }
 
 static TOOL: Tool = Tool { size: size_of::<Tool>(), initialize, finalize, data: 0 };
+
+/// The SDK was introduced to the agent, and may yet find it by itself too.
+static WAS_FORCED: AtomicBool = AtomicBool::new(false);
 
 fn load() -> Option<SetTable> {
     let (is_ours, is_theirs) = (client::has_work(), library::is_wanted_by_others());
@@ -71,7 +75,7 @@ fn introduce(sdk: *mut c_void) -> Option<()> {
     let [mut major, mut minor, mut patch] = [0; 3];
     get_version(&mut major, &mut minor, &mut patch);
     (Generation::of(major, minor, false) == Some(Generation::Rocm6_2))
-        .then(|| _ = force(configure as _))
+        .then(|| _ = force(configure_by_force as _))
 }
 
 #[unsafe(no_mangle)]
@@ -104,19 +108,18 @@ unsafe extern "C" fn rocprofiler_set_api_table(
 
 #[unsafe(no_mangle)]
 extern "C" fn rocprofiler_configure(version: u32) -> Option<&'static Tool> {
+    if WAS_FORCED.load(Relaxed) { None } else { configure(version) }
+}
+
+extern "C" fn configure_by_force(version: u32) -> Option<&'static Tool> {
+    WAS_FORCED.store(true, Relaxed);
     configure(version)
 }
 
 /// The version is `10000 * major + 100 * minor + patch`. The SDK's other arguments are of no use to us.
-extern "C" fn configure(version: u32) -> Option<&'static Tool> {
+fn configure(version: u32) -> Option<&'static Tool> {
     let settings = settings::get().filter(|_| client::has_work())?;
     if api::is_connected() {
-        // One SDK may ask twice, if it was introduced to us and then finds us too.
-        let mut count = 0;
-        loader::for_each(|library| count += u32::from(library::is_sdk(library)));
-        if count == 1 {
-            return None;
-        }
         notice(
             Topic::NotTraced,
             "The program loaded a second rocprofiler-sdk. What only that one sees is not recorded.",

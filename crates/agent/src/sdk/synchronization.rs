@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use gfxprof_record::now;
 
 /// How long to wait for the next report, in nanoseconds. It bounds the cost of taking a kernel for finished that is not.
-const PATIENCE: u64 = 20_000_000;
+const PATIENCE: u64 = 100_000_000;
 
 /// A thread spends at most one part in this many of its time on catching up.
 const TIME_SHARE: u64 = 100;

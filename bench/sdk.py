@@ -26,7 +26,9 @@ STEPS_A_WAIT = 10
 
 
 def build(rocm: Path, folder: Path) -> None:
-    subprocess.run([rocm / "bin/hipcc", "-O2", SOURCES / "steps.hip", "-o", folder / "steps"], check=True)
+    subprocess.run(
+        [rocm / "bin/hipcc", "-O2", SOURCES / "steps.hip", "-o", folder / "steps"], check=True
+    )
     flags = ["-std=c++17", "-O2", "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", f"-I{rocm}/include"]
     link = [f"-L{rocm}/lib", f"-Wl,-rpath,{rocm}/lib", "-lrocprofiler-sdk", "-ldl"]
     for name in ("idle_client", "stopwatch"):
@@ -41,18 +43,25 @@ def run(launcher: Command, folder: Path, steps: int) -> dict[str, float]:
         start = time.perf_counter()
         done = subprocess.run(command, cwd=output, check=True, capture_output=True, text=True)
         figures = {"seconds": time.perf_counter() - start}
-    return figures | {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+    return figures | {
+        name: float(value) for name, value in map(str.split, done.stdout.splitlines())
+    }
 
 
 def whole_runs(launchers: dict[str, Command], folder: Path, steps: int, runs: int) -> str:
-    rounds = [{name: run(command, folder, steps) for name, command in launchers.items()} for _ in range(runs)]
+    rounds = [
+        {name: run(command, folder, steps) for name, command in launchers.items()}
+        for _ in range(runs)
+    ]
     best = {name: min(each[name]["seconds"] for each in rounds) for name in launchers}
     rows = []
     for name, command in launchers.items():
         late, early = rounds[0][name]["peak_kb"], run(command, folder, steps // 10)["peak_kb"]
         times = [f"{best[name]:.2f} s", f"{best[name] - best['Untraced']:.2f} s"]
         rows.append([name, *times, *(f"{peak * 1024 / 1e6:.0f} MB" for peak in (late, early))])
-    return markdown(["Recorded by", "Time", "Added", "Program's peak memory", "With a tenth of the steps"], rows)
+    return markdown(
+        ["Recorded by", "Time", "Added", "Program's peak memory", "With a tenth of the steps"], rows
+    )
 
 
 def own_code(trace: Command, folder: Path, steps: int, runs: int) -> str:
@@ -61,7 +70,9 @@ def own_code(trace: Command, folder: Path, steps: int, runs: int) -> str:
     rows = []
     for work, label, target in WORKS:
         least = min(each[work] for each in rounds)
-        rows.append([label, f"{least:,.0f} ns", verdict(f"{target} ns", least <= target) if target else ""])
+        rows.append(
+            [label, f"{least:,.0f} ns", verdict(f"{target} ns", least <= target) if target else ""]
+        )
     return markdown(["Work", "In the agent", "Target"], rows)
 
 

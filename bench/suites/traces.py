@@ -40,6 +40,16 @@ def database(bench: Bench, options: Namespace) -> Path:
     return next(folder.glob("*.db"))
 
 
+def perfetto_trace(bench: Bench) -> Path:
+    """About 500 MB, with a database of the same events beside it to count them in."""
+    trace = bench.generate("trace", steps=bench.scaled(STEPS))
+    folder = trace.with_suffix(".perfetto")
+    if not (folder / "out_results.pftrace").exists():
+        command = bench.gfxprof("convert", "-i", trace, "-f", "pftrace", "db", "-d", folder).command
+        subprocess.run(command, check=True, capture_output=True, text=True)
+    return folder / "out_results.pftrace"
+
+
 def rank_databases(bench: Bench) -> Path:
     """A folder with a rocpd database for each rank."""
     ranks = 256
@@ -87,6 +97,16 @@ def cases(bench: Bench, options: Namespace) -> list[Case]:
         peer = library_peer("sqlite3 ATTACH and INSERT", "sqlite-merge", path, 2)
         return [bench.gfxprof("merge", "-i", path, "-d", bench.cache / "converted"), peer]
 
+    def perfetto_summary() -> Case:
+        return Case(
+            "summary of a Perfetto trace",
+            lambda: perfetto_trace(bench),
+            job_summary,
+            target_mb=200,
+            events=lambda path: count_events(path.with_name("out_results.db")),
+            target_events_per_second=2e6,
+        )
+
     def conversion(output_format: str) -> Case:
         return Case(
             f"convert to {output_format}",
@@ -98,6 +118,7 @@ def cases(bench: Bench, options: Namespace) -> list[Case]:
     return [
         Case("bubbles", lambda: graph(bench, options), bubbles, target_mb=200),
         Case("summary", lambda: database(bench, options), summary, target_mb=200),
+        perfetto_summary(),
         Case("summary of 1,024 ranks", job, job_summary, target_mb=200),
         Case("summary of the graph", lambda: graph(bench, options), totals("summary")),
         Case(

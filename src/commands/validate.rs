@@ -14,8 +14,8 @@ use gfxprof_collect::sysfs;
 use gfxprof_engine::trace::{Validator, starting_rules};
 use gfxprof_report::Format;
 use gfxprof_validate::{
-    GPU_CATEGORIES, GPU_METRICS, RuleFile, Settings, TableRule, ValidationReport, builtin, implies,
-    lint, load,
+    GPU_CATEGORIES, GPU_METRICS, Label, RuleFile, Settings, SliceChecks, TableRule,
+    ValidationReport, builtin, implies, lint, load,
 };
 
 use crate::args::{Gate, Output, RankArgs, RunArgs, UsageError, format_names};
@@ -97,6 +97,74 @@ value_parser = format_names(&[Format::Text, Format::Json, Format::Junit, Format:
     /// Prints the rules of -r as one rule file; with no -r, lists the built-in sets
     #[arg(long, visible_alias = "list-rules", group = "mode", help_heading = "Rule files")]
     print_rules: bool,
+
+    #[command(flatten)]
+    slices: SliceArgs,
+}
+
+/// The flags of validate-perfetto-proto.py.
+#[derive(Args)]
+#[command(next_help_heading = "Perfetto traces")]
+struct SliceArgs {
+    /// The names of the slices, in the order in which they first occur; a name comes once for each of its depths
+    #[arg(short, long, value_name = "NAME", num_args = 1..)]
+    labels: Vec<String>,
+
+    /// As --labels, but each need only be a part of the name
+    #[arg(short = 's', long, value_name = "TEXT", num_args = 1.., conflicts_with = "labels")]
+    label_substrings: Vec<String>,
+
+    /// How many slices each label stands for
+    #[arg(short, long, value_name = "N", num_args = 1..)]
+    counts: Vec<u64>,
+
+    /// The depth of each label, from 0
+    #[arg(short, long, value_name = "N", num_args = 1..)]
+    depths: Vec<u64>,
+
+    /// The categories of the slices that the labels tell of [default: all]
+    #[arg(short = 'm', long, value_name = "CATEGORY", num_args = 1..)]
+    categories: Vec<String>,
+
+    /// Annotations to count
+    #[arg(long, value_name = "KEY", num_args = 1..)]
+    key_names: Vec<String>,
+
+    /// How many slices have each of those annotations
+    #[arg(long, value_name = "N", num_args = 1..)]
+    key_counts: Vec<u64>,
+
+    /// Parts of the names of counter tracks, whose values must add up to more than 0
+    #[arg(long, value_name = "TEXT", num_args = 1..)]
+    counter_names: Vec<String>,
+}
+
+impl SliceArgs {
+    fn rules(&self) -> Result<Vec<TableRule>> {
+        let is_part = self.labels.is_empty();
+        let names = if is_part { &self.label_substrings } else { &self.labels };
+        ensure!(
+            [self.counts.len(), self.depths.len()] == [names.len(); 2],
+            UsageError("give as many --counts and --depths as labels".into())
+        );
+        ensure!(
+            self.key_counts.len() == self.key_names.len(),
+            UsageError("give as many --key-counts as --key-names".into())
+        );
+        let label = |(name, (&count, &depth)): (&String, (&u64, &u64))| Label {
+            name: name.clone(),
+            is_part,
+            depth,
+            count,
+        };
+        let checks = SliceChecks {
+            labels: names.iter().zip(self.counts.iter().zip(&self.depths)).map(label).collect(),
+            categories: self.categories.clone(),
+            keys: self.key_names.iter().cloned().zip(self.key_counts.iter().copied()).collect(),
+            counters: self.counter_names.clone(),
+        };
+        Ok(checks.rules())
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -171,9 +239,12 @@ impl ValidateArgs {
     }
 
     fn rules(&self) -> Result<Vec<TableRule>> {
-        let (default, mut rules) = ([PathBuf::from(DEFAULT_RULES)], Vec::new());
-        let sources =
-            if self.validation_rules.is_empty() { &default[..] } else { &self.validation_rules };
+        let (default, mut rules) = ([PathBuf::from(DEFAULT_RULES)], self.slices.rules()?);
+        let sources = if self.validation_rules.is_empty() && rules.is_empty() {
+            &default[..]
+        } else {
+            &self.validation_rules
+        };
         for source in sources {
             let loaded = load(source)?;
             loaded.hints.iter().for_each(|hint| console::say(&format!("hint: {hint}")));
@@ -221,7 +292,7 @@ impl ValidateArgs {
     }
 
     fn show_rules(&self) -> Result<()> {
-        let text = if self.validation_rules.is_empty() {
+        let text = if self.validation_rules.is_empty() && self.slices.rules()?.is_empty() {
             let line = |(set, parts): &(_, Vec<(&str, _)>)| {
                 format!(
                     "{}{set}: {}",

@@ -14,7 +14,7 @@ mod unfiltered;
 pub use discover::{CounterRank, Found, Need, Run, counter_files};
 pub use error::{Error, Result};
 pub use events::csv::STATED_COLUMNS;
-pub use events::{Scan, Unit, recording, sqlite};
+pub use events::{Scan, Unit, perfetto, recording, sqlite};
 pub use filter::{Resolved, Survey};
 pub use trace::Trace;
 pub use unfiltered::{Unfiltered, UnitRanks, repeated_process};

@@ -11,7 +11,7 @@ use gfxprof_import::{Error, Result, Trace, Unit};
 use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use crate::arguments;
+use crate::{arguments, perfetto};
 
 /// The pragmas whose argument only says what to describe.
 const DESCRIBING: [&str; 6] =
@@ -28,8 +28,8 @@ enum Source {
     InPlace(Database),
     Converted {
         rocpd: Database,
-        /// The trace's one `.rpd` file, if that is what it is.
-        rpd: Option<Database>,
+        /// The trace's one database, if that has a schema of its own.
+        original: Option<Database>,
         _file: Temporary,
     },
 }
@@ -45,13 +45,26 @@ impl TraceDatabase {
         };
         let source = match whole {
             Some(database)
-                if Layout::of(database, &database.connect()?).ok() != Some(Layout::Rpd) =>
+                if !matches!(
+                    Layout::of(database, &database.connect()?),
+                    Ok(Layout::Rpd | Layout::Rocprof)
+                ) =>
             {
                 Source::InPlace(database.clone())
             }
-            rpd => {
+            original => {
                 let file = convert(trace, needs, progress)?;
-                Source::Converted { rocpd: Database::new(&file), rpd: rpd.cloned(), _file: file }
+                if let [Unit::Perfetto(perfetto)] = &trace.units[..]
+                    && !trace.is_restricted()
+                    && perfetto::are_needed(needs)
+                {
+                    perfetto::add_tables(perfetto, &file, needs, progress)?;
+                }
+                Source::Converted {
+                    rocpd: Database::new(&file),
+                    original: original.cloned(),
+                    _file: file,
+                }
             }
         };
         let keeps_command = trace.dictionary.processes.settings.keeps_command;
@@ -82,17 +95,17 @@ impl TraceDatabase {
         Ok(connection)
     }
 
-    /// With all of rocpd's views, and no way to change or make a file. An `.rpd` file keeps its own tables and views, with
-    /// rocpd's behind them.
+    /// With all of rocpd's views, and no way to change or make a file. An `.rpd` file or one of rocprof v1 keeps its own tables
+    /// and views, with rocpd's behind them.
     pub fn connect(&self) -> Result<Connection, InputError> {
         let database = match &self.source {
-            Source::Converted { rpd: Some(rpd), .. } => rpd,
+            Source::Converted { original: Some(original), .. } => original,
             _ => self.database(),
         };
         let mut connection = database.connect()?;
         let completed = match Layout::of(database, &connection)? {
             Layout::Rocpd { suffixes } => self.add_views(&connection, &suffixes, true),
-            Layout::Rpd => {
+            Layout::Rpd | Layout::Rocprof => {
                 connection.execute("ATTACH ? AS rocpd", [self.database().uri()?]).map(drop)
             }
         };

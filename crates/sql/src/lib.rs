@@ -3,6 +3,7 @@
 mod arguments;
 mod database;
 mod output;
+mod perfetto;
 mod script;
 
 pub use database::TraceDatabase;

@@ -11,6 +11,7 @@ mod present;
 mod queries;
 mod rules;
 mod sandbox;
+mod slices;
 mod spelling;
 
 pub use check::{Check, Kind, RunVerdict, Verdict};
@@ -24,3 +25,4 @@ pub use rules::{
 };
 
 pub use sandbox::default_time_limit;
+pub use slices::{Label, SliceChecks};

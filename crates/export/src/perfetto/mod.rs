@@ -110,7 +110,7 @@ impl<'a> Perfetto<'a> {
         let (dictionary, category) = (self.context.dictionary, self.kernel_category);
         let mut counters = Vec::with_capacity(values.len());
         for &CounterValue { counter, value, .. } in values {
-            self.show_counter(Track::Counter(counter, Some(agent), None), span, value);
+            self.show_counter(Track::Counter(counter, Some(agent), None, category), span, value);
             let name = self
                 .counter_names
                 .get(counter, || dictionary.name(&dictionary.counters[counter].name));
@@ -227,8 +227,10 @@ impl Writer for Perfetto<'_> {
             // A GPU's readings do not belong to the thread that took them.
             let is_gpu = |agent| self.context.dictionary.agents[agent].kind == AgentKind::Gpu;
             let thread = if agent.is_some_and(is_gpu) { None } else { sample.thread };
-            let track =
-                self.tracks.uuid(Track::Counter(sample.counter, agent, thread), &mut self.out);
+            let track = self.tracks.uuid(
+                Track::Counter(sample.counter, agent, thread, sample.category),
+                &mut self.out,
+            );
             self.out.counter(track, sample.time, sample.value);
         }
         self.file.write_all(&self.out.0)?;

@@ -59,6 +59,8 @@ pub mod track {
     pub const TID: u32 = 2;
     pub const THREAD_NAME: u32 = 5;
     pub const PROCESS_NAME: u32 = 6;
+    pub const PROCESS_LABEL: u32 = 8;
+    pub const CATEGORY: u32 = 2;
     pub const UNIT_NAME: u32 = 6;
 }
 

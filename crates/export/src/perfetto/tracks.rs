@@ -1,8 +1,9 @@
 //! Tracks, described in the trace when they are first used.
 
 use foldhash::HashMap;
+use gfxprof_import::perfetto::OWN_LABEL;
 use gfxprof_model::labels::{UniqueIds, known, process_title};
-use gfxprof_model::{AgentId, CounterId, ProcessId, QueueId, StreamId, ThreadId};
+use gfxprof_model::{AgentId, CounterId, Name, ProcessId, QueueId, StreamId, ThreadId};
 
 use super::proto::{Message, packet, track};
 use crate::writer::Context;
@@ -16,7 +17,8 @@ pub enum Track {
     Stream(Option<AgentId>, StreamId),
     Copies(ProcessId, Option<AgentId>),
     Allocations(ProcessId),
-    Counter(CounterId, Option<AgentId>, Option<ThreadId>),
+    /// With the category of the events that its values come from.
+    Counter(CounterId, Option<AgentId>, Option<ThreadId>, Name),
 }
 
 /// Where a track's further lanes go. Perfetto draws siblings of one name as one track.
@@ -93,9 +95,23 @@ impl<'a> Tracks<'a> {
     fn add_process(&mut self, id: ProcessId, out: &mut Message) -> u32 {
         let process = &self.context.dictionary.processes[id];
         let pid = self.pids.claim(known(process.pid));
+        // The title is for people, and the pid may be a spare one. These let the trace be read back as the run that it was.
+        let number = |number: Option<u64>| number.map(|it| it.to_string()).unwrap_or_default();
+        let facts = [
+            ("pid", number(known(process.pid))),
+            ("rank", number(self.context.rank(id).map(u64::from))),
+            ("host", process.host.clone()),
+            ("program", process.command.split_whitespace().next().unwrap_or_default().into()),
+            ("job", process.job.clone()),
+            ("invocation", process.invocation.clone()),
+        ];
         self.add(Described { parent: 0, name: String::new(), pid, nests: false }, out, |message| {
             message.nested(track::PROCESS, |message| {
                 message.uint(track::PID, pid).text(track::PROCESS_NAME, &process_title(process));
+                message.text(track::PROCESS_LABEL, OWN_LABEL);
+                for (key, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
+                    message.text(track::PROCESS_LABEL, &format!("{key}={value}"));
+                }
             });
         })
     }
@@ -145,7 +161,7 @@ impl<'a> Tracks<'a> {
             }
             Track::Copies(process, agent) => (process, on(agent, "Copies")),
             Track::Allocations(process) => (process, "Allocations".into()),
-            Track::Counter(id, agent, thread) => {
+            Track::Counter(id, agent, thread, _) => {
                 let name = on(agent, &dictionary.counters[id].name);
                 (
                     dictionary.counters[id].process,
@@ -156,9 +172,12 @@ impl<'a> Tracks<'a> {
         let parent = self.uuid(Track::Process(process), out);
         let described = Described { parent, name, pid: 0, nests: matches!(track, Track::Stack(_)) };
         self.add_named(described, out, |message| {
-            if let Track::Counter(id, ..) = track {
+            if let Track::Counter(id, _, _, category) = track {
                 let unit = &dictionary.counters[id].unit;
                 message.nested(track::COUNTER, |message| {
+                    if category != Name::default() {
+                        message.text(track::CATEGORY, dictionary.text(category));
+                    }
                     if !unit.is_empty() {
                         message.text(track::UNIT_NAME, unit);
                     }

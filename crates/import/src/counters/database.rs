@@ -1,4 +1,4 @@
-//! Counters in rocpd databases, which are read as a trace.
+//! Counters in the databases of rocprofv3 and rocprof v1, which are read as a trace.
 
 use std::path::Path;
 
@@ -61,13 +61,17 @@ impl Databases {
 
     /// The number of the first dispatch's GPU, and each GPU of its process with the machine's fields.
     pub fn gpus(&self) -> Result<Option<(u64, Gpus)>> {
-        let wants = Wants { dispatches: true, ..Wants::default() };
+        // Kernels that were only counted may have no times, and are refused to a scan that wants no more than those.
+        let wants = Wants { dispatches: true, counter_values: true, ..Wants::default() };
         let first = self
             .trace
             .find(wants, &Progress::default(), |batch| Some(batch.dispatches.first()?.agent))?;
         let Some(first) = first else { return Ok(None) };
         let agents = &self.trace.dictionary.agents;
         let first = &agents[first];
+        if first.name.is_empty() && first.properties.is_empty() {
+            return Ok(None);
+        }
         let is_own = |agent: &&Agent| {
             agent.process == first.process
                 && (agent.kind == AgentKind::Gpu || agent.number == first.number)

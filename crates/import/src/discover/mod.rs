@@ -15,6 +15,7 @@ mod names;
 mod numbering;
 mod passes;
 mod repeats;
+mod rocprof;
 mod run;
 mod runs;
 mod source;

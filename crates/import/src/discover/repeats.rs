@@ -87,6 +87,8 @@ type Times = (u64, u64);
 struct Sample {
     source: usize,
     events: HashSet<Times>,
+    /// Where two kernels overlap, rocprofv3 moves the end of one and the start of the other in its Perfetto traces.
+    may_be_moved: bool,
 }
 
 struct Comparison<'a> {
@@ -206,11 +208,14 @@ fn fidelity(source: &Source) -> u8 {
     match &source.unit {
         Unit::Json(file) if file.is_pytorch() => 0,
         Unit::Database(_) if names::extension(&source.path) == "rpd" => 0,
-        Unit::Database(_) => 1,
+        Unit::Database(_) if source.format == Format::Database => 1,
+        Unit::Database(_) => 2,
         Unit::Json(_) if !source.is_conversion => 2,
         Unit::Recording(_) => 3,
         Unit::CsvSet(_) => 4,
-        _ => 5,
+        Unit::Perfetto(_) if !source.is_conversion => 5,
+        Unit::Perfetto(_) => 7,
+        _ => 6,
     }
 }
 
@@ -233,6 +238,7 @@ fn events(batch: &Batch) -> impl Iterator<Item = (ProcessId, Times)> {
 
 fn sample(index: usize, source: &Source) -> Vec<Sample> {
     let may_be_merged = source.may_be_merged();
+    let may_be_moved = source.format == Format::Perfetto && !source.is_conversion;
     for wants in kinds() {
         let mut processes = IndexMap::<ProcessId, HashSet<Times>>::new();
         // Damage is left for the scan that reads it in earnest.
@@ -252,7 +258,7 @@ fn sample(index: usize, source: &Source) -> Vec<Sample> {
         if !processes.is_empty() {
             return processes
                 .into_values()
-                .map(|events| Sample { source: index, events })
+                .map(|events| Sample { source: index, events, may_be_moved })
                 .collect();
         }
     }
@@ -274,5 +280,9 @@ fn held_by(unit: &Unit, samples: &[Sample], is_wanted: impl Fn(&Sample) -> bool)
             if missing.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
     }
-    wanted.into_iter().filter(|&number| samples[number].events.is_disjoint(&missing)).collect()
+    let is_held = |&number: &usize| {
+        let Sample { events, may_be_moved, .. } = &samples[number];
+        if *may_be_moved { !events.is_subset(&missing) } else { events.is_disjoint(&missing) }
+    };
+    wanted.into_iter().filter(is_held).collect()
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use gfxprof_base::{InputError, Notice};
 use gfxprof_model::{RankNumber, Standing};
 
-use super::source::{Member, Source};
+use super::source::{MachineFiles, Member, Source};
 use crate::Trace;
 use crate::counters::{CounterFile, Files};
 use crate::events::Unit;
+use crate::events::sqlite::Database;
 use crate::unfiltered::{Unfiltered, UnitRanks};
 
 /// Nothing more of it is read until its timeline is scanned or its counters are asked for.
@@ -80,11 +81,14 @@ impl Rank {
         match &first.unit {
             Unit::Damaged(error) if counters.is_empty() => Err(error.clone()),
             _ if counters.is_empty() => Err(no_counters(&first.path)),
-            _ => Ok(Files::new(
-                counters,
-                first.machine_files.sysinfo.clone(),
-                first.machine_files.roofline.clone(),
-            )),
+            _ => {
+                let MachineFiles { sysinfo, roofline } = first.machine_files.clone();
+                let mut files = Files::new(counters, sysinfo, roofline);
+                // rocprof v1's JSON is read as a database.
+                files.are_databases |=
+                    files.counters.iter().all(|file| Database::new(&file.path).is_printout());
+                Ok(files)
+            }
         }
     }
 }

@@ -8,10 +8,12 @@ use gfxprof_base::{InputError, Notice, NoticeCode, inputs, natural_key};
 use gfxprof_model::{RankNumber, Standing};
 
 use super::age::sort_by_age;
+use super::kinds::Format;
 use super::names;
 use super::numbering::{number, read_stated_ranks};
 use super::passes::{self, Passes};
 use super::repeats::{Origin, Repeat, drop_repeats};
+use super::rocprof::drop_printouts;
 use super::run::{Rank, Run, concatenated};
 use super::source::{Member, Source};
 use super::walk::Listing;
@@ -57,7 +59,7 @@ fn sort_out(
     let Listing { mut sources, unreadable, mut passed_over, .. } = listing;
     drop_agent_tables(&mut sources)?;
     if sources.is_empty() {
-        let nothing = "holds no trace and no counters: no rocpd or .rpd database, no rocprof CSV file and no JSON trace";
+        let nothing = "holds no trace and no counters: no rocpd or .rpd database, no rocprof CSV file, no JSON trace and no Perfetto trace";
         let cause = unreadable.into_iter().chain(passed_over).next();
         return Err(InputError::new(
             path,
@@ -65,6 +67,7 @@ fn sort_out(
         ));
     }
     let mut repeats = Vec::new();
+    drop_printouts(&mut sources);
     if sources.len() > 1 {
         read_stated_ranks(&mut sources);
         if origin == Origin::Folder {
@@ -106,7 +109,11 @@ fn drop_agent_tables(sources: &mut Vec<Source>) -> Result<(), InputError> {
 /// Drops the sound databases that hold something else than a trace, and returns those that users may have meant to be read.
 fn drop_other_databases(sources: &mut Vec<Source>) -> Vec<InputError> {
     let other_content = |source: &Source| match &source.unit {
-        Unit::Database(database) if source.processes().is_empty() && source.rank.is_none() => {
+        Unit::Database(database)
+            if source.format == Format::Database
+                && source.processes().is_empty()
+                && source.rank.is_none() =>
+        {
             database.other_content()
         }
         _ => None,

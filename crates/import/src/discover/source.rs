@@ -31,7 +31,7 @@ pub struct Source {
     /// It is a folder of rocprof-compute or `gfxprof profile`, which holds all its passes.
     pub is_workload: bool,
     pub machine_files: MachineFiles,
-    /// It is a JSON file that `gfxprof convert` wrote.
+    /// It is a JSON or Perfetto file that was made of other traces.
     pub is_conversion: bool,
     /// The index that lists it. A package is read together, as a list of paths is.
     pub package: Option<String>,
@@ -53,7 +53,11 @@ impl Source {
         let stem = names::stem(&path);
         Self {
             counters: CounterFile::of_unit(&unit),
-            is_conversion: matches!(&unit, Unit::Json(file) if file.is_conversion()),
+            is_conversion: match &unit {
+                Unit::Json(file) => file.is_conversion(),
+                Unit::Perfetto(file) => file.is_conversion(),
+                _ => false,
+            },
             unit,
             format,
             place: names::last_parts(&stem),
@@ -92,20 +96,23 @@ impl Source {
         if self.is_merged() { self.recorded_ranks() } else { Vec::from_iter(self.rank) }
     }
 
-    /// Nothing says how many processes a conversion to JSON holds.
+    /// Nothing says how many processes a conversion holds.
     pub fn may_be_merged(&self) -> bool {
         self.is_merged() || self.is_conversion
     }
 
     /// Whether it is a merge of counter passes.
     pub fn holds_passes(&self) -> bool {
-        let is_one_process = self.processes.get().is_some_and(|processes| processes.len() < 2);
+        let is_one_process = self.format != Format::Database
+            || self.processes.get().is_some_and(|processes| processes.len() < 2);
         !is_one_process && matches!(&self.unit, Unit::Database(database) if database.holds_passes())
     }
 
     /// Each process of a merged database on its own, or nothing.
     pub fn parts(&self) -> Vec<Self> {
-        let Unit::Database(database) = &self.unit else { return Vec::new() };
+        let (Unit::Database(database), Format::Database) = (&self.unit, self.format) else {
+            return Vec::new();
+        };
         let part = |database| {
             let part = Self::new(Unit::Database(database), self.format, self.machine_files.clone());
             Self { place: self.place.clone(), rank: part.recorded_ranks().first().copied(), ..part }

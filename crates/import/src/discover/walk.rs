@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use gfxprof_base::{InputError, inputs, natural_key};
 
-use super::kinds::{Format, PERFETTO, accompanies_a_recording, is_perfetto};
+use super::kinds::{Format, accompanies_a_recording};
 use super::names;
 use super::source::{MachineFiles, Source};
 use super::workloads::Folder;
 use crate::counters::CounterFile;
 use crate::counters::files::csv_stem;
 use crate::events::json::JsonFile;
+use crate::events::perfetto::PerfettoFile;
 use crate::events::recording::Recording;
 use crate::events::sqlite::{Database, package_files};
 use crate::events::{Unit, csv};
@@ -272,8 +273,6 @@ impl Listing {
         files: impl IntoIterator<Item = &'a PathBuf>,
         machine_files: &MachineFiles,
     ) {
-        let (perfetto, files): (Vec<&PathBuf>, Vec<_>) =
-            files.into_iter().partition(|file| is_perfetto(file));
         let named = files.into_iter().filter_map(|file| Some((file, Format::by_name(file)?)));
         let named: Vec<_> =
             named.map(|(file, format)| (file, format, format.recognises(file))).collect();
@@ -294,24 +293,26 @@ impl Listing {
                 inputs::protect(file);
                 targets.insert(file.file_name().unwrap_or_default().to_owned());
                 classified.push((file.clone(), format));
+            } else if names::extension(file) == "pftrace" {
+                self.passed_over.extend(Format::by_content(file).err());
             }
         }
         classified.retain(|(file, _)| {
             !file.read_link().is_ok_and(|target| targets.contains(target.as_os_str()))
         });
-        for file in perfetto {
-            if classified.iter().all(|(other, _)| names::stem(other) != names::stem(file)) {
-                self.passed_over.push(InputError::new(file, PERFETTO));
-            }
-        }
         self.add_classified(classified, machine_files);
     }
 
     fn add_classified(&mut self, files: Vec<(PathBuf, Format)>, machine_files: &MachineFiles) {
         let (mut units, mut sets, mut recordings) = (Vec::new(), BTreeMap::new(), Vec::new());
         for (file, format) in files {
+            let is_printout = format == Format::Json && Database::new(&file).is_printout();
+            let format = if is_printout { Format::RocprofJson } else { format };
             match format {
-                Format::Database => units.push((Unit::Database(Database::new(&file)), format)),
+                Format::Database | Format::RocprofJson => {
+                    units.push((Unit::Database(Database::new(&file)), format))
+                }
+                Format::Perfetto => units.push((Unit::Perfetto(PerfettoFile::new(file)), format)),
                 Format::Json if !Recording::is_part(&file) => {
                     units.push((Unit::Json(JsonFile::new(file)), format))
                 }

@@ -5,10 +5,12 @@ mod counters;
 pub(crate) mod csv;
 mod ends;
 pub mod json;
+pub mod perfetto;
 mod preview;
 pub mod recording;
 mod replays;
 mod scan;
+mod sensors;
 pub mod sqlite;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -7,6 +7,7 @@ use gfxprof_base::{InputError, Progress, threads};
 use gfxprof_model::{Batch, Dictionary, Process, Span, Wants};
 
 use super::json::JsonFile;
+use super::perfetto::PerfettoFile;
 use super::recording::Recording;
 use super::sqlite::Database;
 use super::{Emit, Preview, Scan, Unread, csv, replays, times};
@@ -15,12 +16,13 @@ use crate::{Error, Result};
 /// A unit's processes appear in no other. A clone shares what has been unpacked so far, and no more.
 #[derive(Clone)]
 pub enum Unit {
-    /// rocpd or `.rpd`.
+    /// rocpd, `.rpd`, or rocprof v1's database or JSON file.
     Database(Database),
     /// The files that one process wrote under one prefix, or one results file of rocprof v1 or v2.
     CsvSet(Vec<PathBuf>),
     /// Of rocprofv3 or the PyTorch profiler.
     Json(JsonFile),
+    Perfetto(PerfettoFile),
     /// What `gfxprof trace` recorded of one process, before it was converted.
     Recording(Recording),
     /// The counter passes of one process. The first gives the events, and the others only add their counters.
@@ -47,6 +49,7 @@ impl Unit {
             Self::Database(database) => vec![database.path()],
             Self::CsvSet(files) => files.iter().map(PathBuf::as_path).collect(),
             Self::Json(file) => vec![file.path()],
+            Self::Perfetto(file) => vec![file.path()],
             Self::Recording(recording) => recording.files(),
             Self::Passes(passes) => passes.iter().flat_map(Self::files).collect(),
             Self::Damaged(error) => vec![&error.path],
@@ -75,7 +78,8 @@ impl Unit {
     /// Those that the files describe apart from their events.
     pub(crate) fn processes(&self) -> Result<Vec<Process>> {
         Ok(match self {
-            Self::Database(_) => {
+            Self::Database(database) if database.is_printout() => Vec::new(),
+            Self::Database(_) | Self::Perfetto(_) => {
                 self.survey()?.processes.iter().map(|(_, process)| process.clone()).collect()
             }
             Self::CsvSet(files) => Vec::from_iter(csv::stated_process(files)),
@@ -91,6 +95,7 @@ impl Unit {
             Self::Database(database) => database.preview(),
             Self::CsvSet(files) => csv::preview(files),
             Self::Json(file) => file.preview(),
+            Self::Perfetto(file) => file.preview(),
             Self::Recording(recording) => recording.preview(),
             Self::Passes(passes) => passes[0].preview(),
             Self::Damaged(_) => Preview { reaches_end: true, ..Preview::default() },
@@ -134,6 +139,7 @@ impl Unit {
             Self::Database(database) => database.unread()?,
             Self::CsvSet(files) => csv::unread(&files[0]),
             Self::Json(file) => file.unread(),
+            Self::Perfetto(file) => file.unread(),
             Self::Passes(passes) => passes[0].unread()?,
             Self::Recording(_) | Self::Damaged(_) => Unread::new(),
         })
@@ -149,6 +155,7 @@ impl Unit {
             Self::Database(database) => database.scan(scan, &mut checked),
             Self::CsvSet(files) => csv::scan(files, scan, &mut checked),
             Self::Json(file) => file.scan(scan, &mut checked),
+            Self::Perfetto(file) => file.scan(scan, &mut checked),
             Self::Recording(recording) => recording.scan(scan, &mut checked),
             Self::Passes(passes) => replays::scan(
                 passes.len(),

@@ -30,3 +30,9 @@ pub(super) fn copy_ends(name: &str) -> [AgentKind; 2] {
         }
     })
 }
+
+/// A size of which only the product was recorded. That may be too large for one axis.
+pub(super) fn axes_of(total: u64) -> [u32; 3] {
+    let excess = 32u32.saturating_sub(total.leading_zeros()).min(31);
+    if total == 0 { [0; 3] } else { [(total >> excess) as u32, 1 << excess, 1] }
+}

@@ -1,10 +1,11 @@
-//! JSON traces: rocprofv3's and the PyTorch profiler's.
+//! JSON traces: rocprofv3's and the PyTorch profiler's. rocprof v1's is read as the database that it was printed from.
 
 mod chrome;
 mod output;
 mod parser;
 mod preview;
 mod reader;
+pub(crate) mod rocprof;
 mod rocprofv3;
 #[cfg(test)]
 mod tests;

@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use gfxprof_base::{Progress, Stream, Temporary};
+use gfxprof_base::{Notice, Progress, Stream, Temporary};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::Fault;
+use crate::events::head;
+use crate::events::json::rocprof;
 
 const MAX_UNZIPPED_BYTES: u64 = 32 << 30;
 const HEADER_BYTES: usize = 100;
@@ -23,11 +25,19 @@ pub struct Readable {
     pub path: PathBuf,
     /// Why it may be incomplete.
     pub remark: Option<&'static str>,
+    /// Of the JSON file that it was made from.
+    pub notices: Vec<Notice>,
     _folder: Option<Temporary>,
 }
 
 impl Readable {
     pub fn prepare(path: &Path) -> Result<Self, Fault> {
+        if is_printout(path) {
+            let folder = Temporary::folder()?;
+            let copy = std::path::absolute(folder.join("trace.db"))?;
+            let notices = rocprof::rebuild(path, &copy)?;
+            return Ok(Self { path: copy, remark: None, notices, _folder: Some(folder) });
+        }
         let mut stream = Stream::open(path, &Progress::default())
             .map_err(|error| Fault::Content(error.cause))?;
         let path = path.canonicalize()?;
@@ -60,8 +70,14 @@ impl Readable {
                 "the database is truncated: it has {size} of its {declared} bytes"
             )));
         }
-        Ok(Self { path, remark: pending.map(|(_, remark)| remark), _folder: folder })
+        let remark = pending.map(|(_, remark)| remark);
+        Ok(Self { path, remark, notices: Vec::new(), _folder: folder })
     }
+}
+
+/// Whether it is the JSON that rocprof v1 prints of its database.
+pub fn is_printout(path: &Path) -> bool {
+    head(path).is_ok_and(|head| rocprof::is_trace(&head))
 }
 
 fn save(bytes: impl Read, path: &Path) -> Result<u64, Fault> {

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use super::{Fault, rocpd};
+use super::{Fault, rocpd, rocprof};
 
 /// The analyses of rocprof-compute and of `gfxprof analyze` have this table.
 pub const REPORT_TABLE: &str = "compute_workload";
@@ -14,6 +14,8 @@ pub enum Layout {
         suffixes: Vec<String>,
     },
     Rpd,
+    /// The tables of rocprof v1.
+    Rocprof,
 }
 
 /// A table's name as its stem and the longest of `suffixes` that ends it.
@@ -40,7 +42,10 @@ pub fn layout(connection: &Connection) -> Result<Layout, Fault> {
     if has("rocpd_api") && has("rocpd_op") {
         return Ok(Layout::Rpd);
     }
+    let is_rocprof = rocprof::Tables::open(connection)?.map(|tables| !tables.are_empty(connection));
     let cause = match tables.first() {
+        _ if is_rocprof == Some(true) => return Ok(Layout::Rocprof),
+        _ if is_rocprof == Some(false) => "a database of rocprof v1 that holds no events".into(),
         None => "the database has no tables; the profiler may have stopped before it wrote any".into(),
         Some(_) if has(REPORT_TABLE) => {
             "holds metrics that rocprof-compute analyze worked out, not a trace or counters; give the workload's folder to `gfxprof analyze`".into()

@@ -1,4 +1,4 @@
-//! SQLite traces: rocpd and `.rpd`.
+//! SQLite traces: rocpd, `.rpd` and rocprof v1's.
 
 mod children;
 mod fault;
@@ -9,6 +9,7 @@ mod package;
 mod pool;
 mod preview;
 mod rocpd;
+mod rocprof;
 mod rpd;
 mod select;
 #[cfg(test)]
@@ -90,6 +91,21 @@ impl Database {
         (suffixes.len() >= at_least).then(|| suffixes.iter().map(preview).collect())
     }
 
+    /// Whether it is the JSON that rocprof v1 prints of its database, which is costly to look into.
+    pub(crate) fn is_printout(&self) -> bool {
+        file::is_printout(&self.path)
+    }
+
+    fn of_rocprof<T>(&self, look: fn(&Connection, &rocprof::Tables) -> T) -> Option<T> {
+        let connection = self.connect().ok()?;
+        Some(look(&connection, &rocprof::Tables::open(&connection).ok()??))
+    }
+
+    /// Of a database of rocprof v1: when the first event of each table began.
+    pub(crate) fn first_times(&self) -> Vec<u64> {
+        self.of_rocprof(rocprof::first_times).unwrap_or_default()
+    }
+
     pub(super) fn preview(&self) -> Preview {
         let joined = self.previews(1).into_iter().flatten().reduce(|mut whole, more| {
             more.span.into_iter().for_each(|span| span.widen(&mut whole.span));
@@ -99,7 +115,7 @@ impl Database {
             }
             whole
         });
-        joined.unwrap_or_default()
+        joined.or_else(|| self.of_rocprof(rocprof::preview)).unwrap_or_default()
     }
 
     /// Whether it is a merge of processes that collected different counters.
@@ -143,6 +159,11 @@ impl Database {
                     HashSet::from_iter(suffixes.iter().map(String::as_str))
                 }
                 Layout::Rpd => HashSet::from_iter([""]),
+                Layout::Rocprof => {
+                    let kernels = self.of_rocprof(rocprof::unread_kernels).unwrap_or(0);
+                    unread.insert("OPS".into(), kernels);
+                    HashSet::default()
+                }
             };
             for table in table_names(&connection)? {
                 let stem = split_name(&table, |end| suffixes.contains(end))
@@ -151,7 +172,7 @@ impl Database {
                     let read = if layout == Layout::Rpd { rpd::TABLES } else { rocpd::TABLES };
                     name == "metadata" || name.starts_with("info_") || read.contains(&name)
                 });
-                if !is_read {
+                if !(is_read || layout == Layout::Rocprof && rocprof::TABLES.contains(&stem)) {
                     let rows: i64 = connection.query_row(
                         &format!("SELECT count(*) FROM {}", quoted(&table)),
                         [],
@@ -170,10 +191,12 @@ impl Database {
             let message = format!("{}: {remark}", self.path.display());
             scan.dictionary.notice(NoticeCode::UnfinishedDatabase, message);
         }
+        scan.dictionary.add_notices(self.readable()?.notices.iter().cloned());
         let pool = Pool::new(&self.path, self.uri()?, scan);
         let scanned = pool.with(|reader| self.layout_on(reader)).and_then(|layout| match layout {
             Layout::Rocpd { suffixes } => rocpd::scan(&pool, &suffixes, emit),
             Layout::Rpd => rpd::scan(&pool, emit),
+            Layout::Rocprof => rocprof::scan(&pool, emit),
         });
         scanned.map_err(|fault| match fault {
             Fault::Elsewhere(error) => error,
@@ -195,7 +218,10 @@ impl Database {
     }
 
     fn blame(&self, fault: Fault) -> InputError {
-        InputError::new(&self.path, fault)
+        match fault {
+            Fault::Elsewhere(crate::Error::Input(error)) => error,
+            fault => InputError::new(&self.path, fault),
+        }
     }
 }
 

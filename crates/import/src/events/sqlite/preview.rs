@@ -56,7 +56,7 @@ pub fn of_tables(connection: &Connection, suffix: &str) -> Preview {
     preview
 }
 
-fn texts(connection: &Connection, sql: &str) -> Vec<String> {
+pub fn texts(connection: &Connection, sql: &str) -> Vec<String> {
     let all = |mut query: rusqlite::Statement| query.query_map([], |row| row.get(0))?.collect();
     connection.prepare(sql).and_then(all).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ use super::super::pool::{Names, Pool, Strings};
 use super::super::select::Column::{Int, Text};
 use super::super::select::{EVERY_ROW, NULL, Reader, narrow, present, unsigned};
 use super::Tables;
+use crate::events::sensors::true_unit;
 
 /// The row that files we write refer to where the schema demands an agent and the trace names none.
 pub const UNKNOWN_AGENT: i64 = -1;
@@ -236,7 +237,7 @@ impl<'a> Entities<'a> {
                 name: text(name),
                 symbol: text(symbol),
                 description: text(description),
-                unit: text(unit),
+                unit: true_unit(rows.text(name), rows.text(unit)).to_owned(),
                 block: text(block),
                 expression: text(expression),
             });

@@ -11,6 +11,7 @@ use super::super::select::{
 };
 use super::entities::UNKNOWN_AGENT;
 use super::{Entities, Set};
+use crate::events::words::copy_ends;
 
 /// The stack ids of the events that the first cells of `rows` name. The `correlation_id` beside them is the user's own.
 fn stack_ids<const N: usize>(
@@ -98,14 +99,27 @@ pub fn copies(set: &Set, reader: &Reader, known: &mut Entities, ids: Ids) -> Res
     let (_, events) = stack_ids(set, reader, &rows)?;
     let (mut events, mut batch) = (events.finder(), Batch::default());
     for &[event, pid, tid, start, end, name, size, queue, stream, more, ends @ ..] in rows.iter() {
-        let (process, [source, source_address, destination, destination_address]) =
+        let (process, [mut source, source_address, destination, destination_address]) =
             (known.process(pid), ends);
+        let name = known.strings.name(reader, name)?;
+        if source == destination && present(source).is_some_and(|row| row != UNKNOWN_AGENT) {
+            let Set { pool, tables, copy_sources, .. } = set;
+            let agent = &pool.scan.dictionary.agents[known.agent(process, source)];
+            match (copy_ends(pool.scan.dictionary.text(name)), agent.kind) {
+                ([AgentKind::Gpu, AgentKind::Cpu], AgentKind::Cpu) => {
+                    source =
+                        copy_sources.gpu(pool, reader, tables, present(pid), stream).unwrap_or(NULL)
+                }
+                ([AgentKind::Cpu, AgentKind::Gpu], AgentKind::Gpu) => source = NULL,
+                _ => {}
+            }
+        }
         batch.copies.push(MemoryCopy {
             span: span(start, end),
             correlation: correlation(set, &mut events, event),
             process,
             thread: present(tid).map(|row| known.thread(process, row)),
-            name: known.strings.name(reader, name)?,
+            name,
             source: present(source)
                 .filter(|&row| row != UNKNOWN_AGENT)
                 .map(|row| known.agent(process, row)),

@@ -11,6 +11,7 @@ use super::super::pool::span;
 use super::super::select::Column::{Int, Real, Text};
 use super::super::select::{Ids, Keys, NULL, Reader, present, real, unsigned};
 use super::{Entities, Set};
+use crate::events::sensors::Sensor;
 
 /// rocprofiler-systems hangs a thread's stack samples under a region that lasts the whole run, and is not a frame.
 const SAMPLES_HEADING: &str = "samples [rocprof-sys]";
@@ -142,6 +143,13 @@ pub fn readings(
         let (Some([_, time, track]), Some(value)) = (sample, real(value)) else { continue };
         let track = known.track(track);
         let counter = known.counter(track.process, counter);
+        let dictionary = set.pool.scan.dictionary;
+        if Sensor::may_be_unavailable(value)
+            && Sensor::with_unit(&dictionary.counters[counter].unit).is_unavailable(value)
+        {
+            Sensor::note_unavailable(set.pool.path, counter, dictionary);
+            continue;
+        }
         batch.samples.push(Sample {
             time: unsigned(time),
             counter,

@@ -2,9 +2,11 @@
 
 mod entities;
 mod gpu;
+mod graphs;
 mod host;
 mod rekey;
 mod set;
+mod sources;
 mod tables;
 
 use std::sync::atomic::AtomicBool;
@@ -13,6 +15,7 @@ use foldhash::HashMap;
 
 use self::entities::Entities;
 use self::set::Set;
+use self::sources::CopySources;
 use self::tables::Tables;
 pub use self::tables::{TABLES, suffixes};
 use super::Fault;
@@ -51,6 +54,13 @@ fn scan_tables(pool: &Pool, tables: &Tables, sets: usize, emit: &mut Emit) -> Re
     let has_samples = is_filled(&tables.sample)?;
     let marks = wants.regions && has_samples && (!has_values || entities.has_call_tracks());
     let readings = wants.samples && has_values && has_samples;
+    let has_graphs = tables.graph_launch.has("start") && is_filled(&tables.graph_launch)?;
+    let graphs = has_graphs
+        && wants.regions
+        && pool.with(|reader| graphs::lack_their_calls(reader, tables))?;
+    if has_graphs && wants.dispatches {
+        pool.with(|reader| graphs::count_kernels(pool, reader, tables))?;
+    }
     let counters = wants.dispatches && wants.counter_values;
 
     let argument = [Int("event_id"), Int("position"), Text("name"), Text("type"), Text("value")];
@@ -63,12 +73,14 @@ fn scan_tables(pool: &Pool, tables: &Tables, sets: usize, emit: &mut Emit) -> Re
         arguments: Children::survey(pool, wants.regions && wants.arguments, &tables.arg, argument)?,
         values: Children::survey(pool, counters || marks, &tables.pmc_event, value)?,
         samples: Children::survey(pool, readings, &tables.sample, sample)?,
+        copy_sources: CopySources::default(),
         lacks_events: AtomicBool::new(false),
     };
 
     let jobs = pool.jobs::<Read>(&[
         (wants.regions, &tables.region, host::regions),
         (marks, &tables.sample, host::marks),
+        (graphs, &tables.graph_launch, graphs::launches),
         (wants.dispatches, &tables.kernel_dispatch, gpu::dispatches),
         (wants.copies, &tables.memory_copy, gpu::copies),
         (wants.allocations, &tables.memory_allocate, gpu::allocations),

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::super::children::Children;
 use super::super::pool::Pool;
 use super::super::select::{Column, Finder, NULL};
+use super::sources::CopySources;
 use super::tables::Tables;
 
 /// One set of tables, in which ids are unique.
@@ -16,6 +17,7 @@ pub struct Set<'a> {
     pub arguments: Option<Children<'a, 5>>,
     pub values: Option<Children<'a, 4>>,
     pub samples: Option<Children<'a, 3>>,
+    pub copy_sources: CopySources,
     pub lacks_events: AtomicBool,
 }
 

@@ -83,4 +83,5 @@ tables! {
     kernel_dispatch: ["start", "end", "kernel_id"],
     memory_copy: ["start", "end"],
     memory_allocate: ["start", "end"],
+    graph_launch: [],
 }

@@ -122,6 +122,41 @@ fn sql_sees_rocprof_v1s_own_tables_and_the_standard_views() {
 }
 
 #[test]
+fn rocminfos_output_names_the_gpu() {
+    let rocminfo = "\nAgent 1\n  Name: Xeon\n  Device Type: CPU\nAgent 2\n  Name: gfx90a\n  Marketing Name: MI210 \n  Device Type: GPU\n";
+    let folder = folder(&[DISPATCHES], &[("results.sysinfo.txt", rocminfo)]);
+    assert_eq!(summary(&folder, ".")["gpus"][0]["name"], "MI210");
+}
+
+#[test]
+fn older_versions_number_hsas_copies_from_zero() {
+    let folder = folder(&[CALLS, HSA_ACTIVITY, DISPATCHES, "UPDATE COPY SET `Index` = 0"], &[]);
+    assert_eq!(summary(&folder, ".")["copies"][0]["bytes"], 4096);
+}
+
+#[test]
+fn times_that_were_pasted_onto_fewer_rows_give_way_to_the_timestamps_file() {
+    let times = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp\n0,setup,100,110\n1,fill,120,121\n2,solve,130,930\n";
+    let joined = "Dispatch_ID,Kernel_Name,SQ_WAVES,Start_Timestamp,End_Timestamp\n0,setup,4,100,110\n2,solve,8,120,121\n";
+    let folder = folder(&[], &[("timestamps.csv", times), ("pmc_perf.csv", joined)]);
+    let sql = "SELECT name, duration, counter_value FROM pmc_events WHERE name = 'solve'";
+    assert_eq!(
+        rows(folder.path(), ".", sql),
+        json!([{"name": "solve", "duration": 800, "counter_value": 8.0}])
+    );
+}
+
+#[test]
+fn every_conversion_says_that_a_filter_left_kernels_out() {
+    for format in ["csv", "chrome", "pftrace", "rocpd"] {
+        let folder = folder(&[], &[]);
+        gfxprof(&folder, &format!("convert -i {EXAMPLE_TRACE}/rank0 -k gemm -f {format} -d ."))
+            .text();
+        assert!(!codes(&summary(&folder, ".")).contains(&"kernels-lost"), "{format}");
+    }
+}
+
+#[test]
 fn a_json_file_of_another_run_is_not_hidden_by_the_database() {
     let later = JSON.replace("Ns\":\"1", "Ns\":\"91").replace("\"100\"", "\"200\"");
     let folder = folder(&[CALLS, HIP_ACTIVITY], &[("results.json", &later)]);

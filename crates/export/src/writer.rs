@@ -45,6 +45,10 @@ impl Context<'_> {
         process.rank.or(self.trace.rank_of_unit(process.unit))
     }
 
+    pub fn is_filtered(&self, process: ProcessId) -> bool {
+        may_omit_kernels(self.trace, process)
+    }
+
     pub fn agent_number(&self, agent: Option<AgentId>) -> Option<u64> {
         agent.map(|agent| self.options.agent_index.number(&self.dictionary.agents[agent]))
     }
@@ -59,6 +63,12 @@ impl Context<'_> {
             None => self.trace.scan(wants, self.progress, consume),
         }
     }
+}
+
+/// Whether an output may have calls without their kernels. It says so, or those would be taken for lost.
+pub(crate) fn may_omit_kernels(trace: &Trace, process: ProcessId) -> bool {
+    trace.dictionary.processes[process].may_omit_kernels
+        || trace.resolved().is_some_and(|resolved| resolved.hides_kernels())
 }
 
 pub(crate) trait Writer: Send {

@@ -99,10 +99,10 @@ impl<'a> Tracks<'a> {
             "pid": known(process.pid),
             "host": process.host,
             "program": process.command.split_whitespace().next().unwrap_or_default(),
-                        "rank": self.context.rank(id),
+            "rank": self.context.rank(id),
             "job": process.job,
             "invocation": process.invocation,
-
+            "filtered": self.context.is_filtered(id),
         });
         push_metadata(
             &mut self.metadata,

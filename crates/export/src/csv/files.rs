@@ -105,7 +105,8 @@ pub fn process_columns(
     let rank = context.rank(process).map(|rank| rank.to_string()).unwrap_or_default();
     let Process { host, job, invocation, .. } = &context.dictionary.processes[process];
     let cells = [rank, escape(host), escape(job), escape(invocation)];
-    STATED_COLUMNS.into_iter().zip(cells).filter(|(_, cell)| !cell.is_empty())
+    let filtered = context.is_filtered(process).then(|| ("Filtered", "true".into()));
+    STATED_COLUMNS.into_iter().zip(cells).filter(|(_, cell)| !cell.is_empty()).chain(filtered)
 }
 
 /// The inside of a quoted field.

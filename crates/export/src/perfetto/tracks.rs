@@ -102,6 +102,7 @@ impl<'a> Tracks<'a> {
             ("rank", number(self.context.rank(id).map(u64::from))),
             ("host", process.host.clone()),
             ("program", process.command.split_whitespace().next().unwrap_or_default().into()),
+            ("filtered", if self.context.is_filtered(id) { "true" } else { "" }.into()),
             ("job", process.job.clone()),
             ("invocation", process.invocation.clone()),
         ];

@@ -241,9 +241,9 @@ impl Copier<'_> {
             }
             // These were known only from the environment or the file's name.
             ("extdata", _) if is_process => {
-                let stated = processes
-                    .first()
-                    .map_or(json!({}), |process| stated(process, process.rank.or(self.rank)));
+                let stated = processes.first().map_or(json!({}), |process| {
+                    stated(process, process.rank.or(self.rank), process.may_omit_kernels)
+                });
                 format!(
                     "iif(json_valid(extdata), json_patch(extdata, {}), extdata)",
                     literal(&stated.to_string())

@@ -125,16 +125,24 @@ impl<'a> Tables<'a> {
     }
 
     /// Writes what the events referred to, once they are all written.
-    pub fn describe(mut self, connection: &Connection, rank: Option<u32>) -> rusqlite::Result<()> {
+    pub fn describe(
+        mut self,
+        connection: &Connection,
+        stated: &serde_json::Value,
+    ) -> rusqlite::Result<()> {
         self.describe_counters(connection)?;
-        self.describe_process(connection, rank)?;
+        self.describe_process(connection, stated)?;
         self.describe_agents(connection)?;
         self.describe_code_objects(connection)?;
         self.describe_kernels(connection)?;
         self.describe_strings(connection)
     }
 
-    fn describe_process(&self, connection: &Connection, rank: Option<u32>) -> rusqlite::Result<()> {
+    fn describe_process(
+        &self,
+        connection: &Connection,
+        stated: &serde_json::Value,
+    ) -> rusqlite::Result<()> {
         let (dictionary, [(_, node), (_, pid)]) = (self.dictionary, self.owner);
         let process = &dictionary.processes[self.process];
         let mut row = Vec::new();
@@ -142,9 +150,8 @@ impl<'a> Tables<'a> {
         self.insert(connection, "info_node", "id hash machine_id hostname", &row)?;
 
         let (start, end) = process.span.unzip();
-        let extra = stated(process, rank);
         row.clear();
-        push!(row; pid, process.parent_pid, start, end, start, end, &process.command, extra.to_string());
+        push!(row; pid, process.parent_pid, start, end, start, end, &process.command, stated.to_string());
         self.insert(
             connection,
             "info_process",
@@ -286,8 +293,9 @@ impl<'a> Tables<'a> {
 }
 
 /// What rocpd has no column for, as the `extdata` of a process.
-pub(super) fn stated(process: &Process, rank: Option<u32>) -> serde_json::Value {
+pub(super) fn stated(process: &Process, rank: Option<u32>, is_filtered: bool) -> serde_json::Value {
     let texts = [("job", &process.job), ("invocation", &process.invocation)].into_iter();
     let texts = texts.filter(|(_, text)| !text.is_empty()).map(|(key, text)| (key, json!(text)));
-    rank.map(|rank| ("rank", json!(rank))).into_iter().chain(texts).collect()
+    let filtered = is_filtered.then_some(("filtered", json!(true)));
+    rank.map(|rank| ("rank", json!(rank))).into_iter().chain(texts).chain(filtered).collect()
 }

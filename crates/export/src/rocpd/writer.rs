@@ -15,6 +15,8 @@ use super::rows::{insert, push};
 use super::schema::{Identity, Version};
 use super::shape::columns_of;
 use super::tables::Tables;
+use super::tables::stated;
+use crate::writer::may_omit_kernels;
 
 pub struct Writer<'a> {
     pub file: RocpdFile,
@@ -109,10 +111,9 @@ impl<'a> Writer<'a> {
     pub fn close(&mut self) -> rusqlite::Result<()> {
         self.open.drain(..).try_for_each(|tables| {
             let process = &self.dictionary.processes[tables.process];
-            tables.describe(
-                &self.file.connection,
-                process.rank.or(self.trace.rank_of_unit(process.unit)),
-            )
+            let rank = process.rank.or(self.trace.rank_of_unit(process.unit));
+            let stated = stated(process, rank, may_omit_kernels(self.trace, tables.process));
+            tables.describe(&self.file.connection, &stated)
         })
     }
 

@@ -27,7 +27,11 @@ pub fn of_folder(path: &Path, listing: Listing) -> Result<Vec<Run>, InputError> 
     let (mut found, template) = sort_out(path, listing, Origin::Folder)?;
     if found.len() > 1 {
         found.sort_by_cached_key(|passes| natural_key(&passes[0][0][0].path));
-        sort_by_age(&mut found, |passes| &passes[0][0][0]);
+        // A process that recorded nothing cannot date its run.
+        sort_by_age(&mut found, |passes| {
+            let timed = passes[0].iter().flatten().find(|source| source.span().is_some());
+            timed.unwrap_or(&passes[0][0][0])
+        });
     }
     let run = |passes| Run { ranks: numbered(ranks_of(passes, true)), ..template.clone() };
     let mut runs: Vec<Run> = found.into_iter().map(run).collect();

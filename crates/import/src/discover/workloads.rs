@@ -59,7 +59,14 @@ impl Folder<'_> {
         let levels = files.iter().filter_map(|file| file.level).collect();
         let timing = self.csv("timestamps").cloned();
         files.insert(0, CounterFile { merged: Some(levels), timing, ..CounterFile::alone(file) });
-        self.source(files)
+        let mut source = self.source(files);
+        if let Some(timing) = self.csv("timestamps") {
+            let timing = Unit::CsvSet(vec![timing.clone()]);
+            if has_lost_rows(&source.unit, &timing) {
+                source.unit = Unit::of_passes(vec![timing, source.unit]);
+            }
+        }
+        source
     }
 
     /// The folder of a profile that left no counters, as a workload whose reading says so.
@@ -111,6 +118,14 @@ impl Source {
         });
         self
     }
+}
+
+/// The times of `timestamps.csv` were pasted into the joined file by position. If that has fewer rows, they may be the wrong ones'.
+fn has_lost_rows(joined: &Unit, timing: &Unit) -> bool {
+    let (joined, timing) = (joined.preview(), timing.preview());
+    let ends_sooner =
+        |(joined, timing): (Span, Span)| joined.start == timing.start && joined.end < timing.end;
+    joined.reaches_end && joined.span.zip(timing.span).is_some_and(ends_sooner)
 }
 
 /// Joining keeps the kernels, and it keeps the times or takes their mean. Where the files cannot tell, it is taken to be so.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use gfxprof_model::labels::{Memo, known};
 use gfxprof_model::*;
 
+use super::numbering;
 use super::owners::Owner;
 use super::slice::{Annotations, Sink, Slice, Value};
 use super::tracks::Tracks;
@@ -127,6 +128,7 @@ pub struct Events<'a, 'e> {
     /// rocprof v2 may tell of each kernel under both of these categories. The one that comes first is read.
     twin_categories: [Name; 2],
     first_twin: Option<Name>,
+    gpu_offset: Option<u64>,
     pub unread: u64,
 }
 
@@ -154,6 +156,7 @@ impl<'a, 'e> Events<'a, 'e> {
             sampled_threads: Vec::new(),
             twin_categories: ["KERNELS", "HIP_OPS"].map(|name| scan.dictionary.name(name)),
             first_twin: None,
+            gpu_offset: None,
             unread: 0,
         }
     }
@@ -242,7 +245,12 @@ impl<'a, 'e> Events<'a, 'e> {
         let key = (process, number, name);
         let kernel =
             *self.kernels.entry(key).or_insert_with(|| dictionary.kernels.intern(key, describe));
-        let gpu = facts.number(Key::Agent).or(owner.named.agent).unwrap_or(0);
+        let gpu = match (facts.number(Key::Agent), owner.named.agent) {
+            (None, Some(place)) if owner.named.counts_gpus => place.saturating_add(
+                *self.gpu_offset.get_or_insert_with(|| numbering::offset(self.path)),
+            ),
+            (stated, named) => stated.or(named).unwrap_or(0),
+        };
         let agent = self.agent(process, AgentKind::Gpu, gpu);
         let count = self.dispatches.get(process, || 0);
         *count += 1;

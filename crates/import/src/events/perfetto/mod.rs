@@ -4,6 +4,7 @@
 
 mod decode;
 mod events;
+mod numbering;
 mod open;
 mod owners;
 mod packets;

@@ -72,6 +72,7 @@ fn described(track: &Track) -> Process {
         command: stated("program"),
         job: stated("job"),
         invocation: stated("invocation"),
+        may_omit_kernels: stated("filtered") == "true",
         ..Process::default()
     }
 }

@@ -171,6 +171,9 @@ impl<R: Read> Packets<R> {
                     return Ok(Err(error));
                 }
                 self.start += header + length;
+            } else if self.buffer[self.start] == 0 {
+                // Omnitrace leaves a zero byte between the two parts that it joins.
+                self.start += 1;
             } else if self.resume(&mut damage)? {
                 damage.add(offset);
             } else {

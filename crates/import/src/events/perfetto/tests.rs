@@ -184,6 +184,27 @@ fn readings_are_scaled_and_a_missing_sensor_gives_none() {
 }
 
 #[test]
+fn a_gpu_that_kernels_and_copies_number_differently_is_one() {
+    let read = read(&[
+        track(9, &[bytes(2, "GPU Memory Copy to Agent [5] Thread 0")]),
+        kernel("a", 10, 20),
+        begin(30, 9, "rocm_memory_copy", "MEMORY_COPY_HOST_TO_DEVICE", &[]),
+        end(40, 9),
+    ]);
+    let gpu = read.events.dispatches[0].agent;
+    assert_eq!(
+        (read.events.copies[0].destination, read.dictionary.agents[gpu].number),
+        (Some(gpu), 5)
+    );
+}
+
+#[test]
+fn a_zero_byte_between_packets_is_no_damage() {
+    let read = read(&[kernel("a", 10, 20), vec![0], kernel("b", 30, 40)]);
+    assert_eq!((read.dispatches().len(), read.notices().len()), (2, 0));
+}
+
+#[test]
 fn compressed_packets_are_read() {
     let mut deflated = ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
     deflated.write_all(&[start(), kernel("a", 10, 20)].concat()).unwrap();

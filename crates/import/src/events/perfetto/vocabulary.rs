@@ -133,6 +133,8 @@ pub fn numbers(text: &str) -> impl DoubleEndedIterator<Item = u64> {
 #[derive(Clone, Copy, Default)]
 pub struct Named {
     pub agent: Option<u64>,
+    /// That number counts only the GPUs.
+    pub counts_gpus: bool,
     pub queue: Option<u64>,
     pub stream: Option<u64>,
     pub thread: Option<u64>,
@@ -148,6 +150,7 @@ impl Named {
         let is_of_thread = name.starts_with("thread ") || name.contains("(thread ");
         Self {
             agent: ["agent", "device", "dispatch", "gpu"].into_iter().find_map(after),
+            counts_gpus: name.starts_with("gpu kernel dispatch"),
             queue: after("queue"),
             stream: after("stream").or(name.contains("default stream").then_some(0)),
             thread: if is_of_thread { numbers(&name).next_back() } else { None },

@@ -136,6 +136,7 @@ impl<'a> Entities<'a> {
                     .or_else(|| first_of(&environment, &["SLURM_JOB_ID"]))
                     .unwrap_or_default(),
                 invocation: first_of(&stated, &["invocation"]).unwrap_or_default(),
+                may_omit_kernels: stated["filtered"] == true,
                 span: (0 < start && start < end).then_some((start, end)),
                 ..Process::default()
             };

@@ -23,14 +23,22 @@ pub struct Calls<'a> {
 
 impl<'a> Calls<'a> {
     pub fn index(connection: &'a Connection, tables: &Tables) -> Result<Self, Fault> {
+        // Older versions number HSA's copies from 0, and not as their calls.
+        let counts_copies =
+            connection.query_row("SELECT min(`Index`) FROM COPY", [], |row| row.get(0)) == Ok(0);
+        let copy_id = if counts_copies {
+            "row_number() OVER (PARTITION BY pid ORDER BY BeginNs) - 1"
+        } else {
+            "`Index`"
+        };
         let kinds = [
-            ("launch", &tables.hip, "Name LIKE '%Launch%' OR Name LIKE 'hipMem%'"),
-            ("transfer", &tables.hsa, "Name LIKE 'hsa_amd_memory_async_copy%'"),
+            ("launch", &tables.hip, "`Index`", "Name LIKE '%Launch%' OR Name LIKE 'hipMem%'"),
+            ("transfer", &tables.hsa, copy_id, "Name LIKE 'hsa_amd_memory_async_copy%'"),
         ];
-        for (name, table, condition) in kinds {
+        for (name, table, id, condition) in kinds {
             let rows = match ["pid", "tid", "Index", "args"].into_iter().all(|it| table.has(it)) {
                 true => format!(
-                    "SELECT pid, tid, `Index`, BeginNs, EndNs, Name, args FROM main.{} WHERE {condition}",
+                    "SELECT pid, tid, {id}, BeginNs, EndNs, Name, args FROM main.{} WHERE {condition}",
                     table.name
                 ),
                 false => "SELECT 0, 0, 0, 0, 0, '', '' WHERE 0".into(),

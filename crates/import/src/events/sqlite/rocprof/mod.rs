@@ -1,6 +1,7 @@
 //! The databases of rocprof v1. A HIP call's `Index` serves as its correlation.
 
 mod calls;
+mod sysinfo;
 mod tables;
 
 use foldhash::HashMap;
@@ -36,6 +37,7 @@ struct File<'a> {
     dispatches: HashMap<ProcessId, u64>,
     /// By pid: the GPU that ran all of a process's kernels, if one did.
     only_gpus: HashMap<i64, Option<i64>>,
+    any_gpu: Agent,
     mended: usize,
     unplaced: usize,
 }
@@ -66,6 +68,7 @@ pub fn scan(pool: &Pool, emit: &mut Emit) -> Result<(), Fault> {
         counters: HashMap::default(),
         dispatches: HashMap::default(),
         only_gpus: HashMap::default(),
+        any_gpu: sysinfo::any_gpu(pool.path),
         mended: 0,
         unplaced: 0,
     };
@@ -94,7 +97,7 @@ pub fn scan(pool: &Pool, emit: &mut Emit) -> Result<(), Fault> {
     if file.mended > 0 {
         let kernels = counted(file.mended, "kernel", "kernels");
         let message = format!(
-            "the times of {kernels} lie outside DispatchNs and CompleteNs, which were used instead"
+            "the times of {kernels} lie outside DispatchNs and CompleteNs, which were used instead; those durations are upper bounds"
         );
         pool.notice(NoticeCode::TimeCorrected, &message);
     }
@@ -143,6 +146,14 @@ impl<'a> File<'a> {
     ) -> Result<Call, Fault> {
         let calls = self.calls.as_ref().filter(|_| self.tables.hip.exists());
         Ok(calls.map(find).transpose()?.flatten().unwrap_or_default())
+    }
+
+    fn gpu(&self, process: ProcessId, cell: i64) -> AgentId {
+        let number = unsigned(cell);
+        let (absolute_index, type_index) = (number, number);
+        let describe =
+            || Agent { process, number, absolute_index, type_index, ..self.any_gpu.clone() };
+        self.dictionary().agents.intern((process, number), describe)
     }
 
     fn kernel(&mut self, kernel: Kernel) -> KernelId {
@@ -226,7 +237,7 @@ impl<'a> File<'a> {
                 correlation: self.call(|calls| calls.around(pid, tid, dispatched))?.correlation,
                 process,
                 kernel: self.kernel(Kernel { static_lds: lds, static_scratch: scratch, ..kernel }),
-                agent: dictionary.gpu(process, unsigned(gpu)),
+                agent: self.gpu(process, gpu),
                 queue: dictionary.queue(process, unsigned(queue)),
                 thread,
                 grid: axes_of(unsigned(grid)),
@@ -290,7 +301,7 @@ impl<'a> File<'a> {
                 correlation: unsigned(id),
                 process,
                 kernel: self.kernel(Kernel { process, name, ..Kernel::default() }),
-                agent: dictionary.gpu(process, unsigned(gpu)),
+                agent: self.gpu(process, gpu),
                 queue: dictionary.queue(process, unsigned(queue)),
                 stream: present(stream).map(|number| dictionary.stream(process, number as u64)),
                 thread,
@@ -319,12 +330,16 @@ impl<'a> File<'a> {
                 // HSA's copies name only HSA's call. HIP may make several of them for one call of its own.
                 None => {
                     let transfer = self.calls.as_ref().map(|calls| calls.transfer(pid, id));
-                    let (time, bytes) = transfer.transpose()?.flatten().unwrap_or((start, None));
-                    (self.call(|calls| calls.around(pid, tid, time))?, bytes, self.only_gpu(pid))
+                    let (time, bytes) = transfer.transpose()?.flatten().unzip();
+                    let call = self.call(|calls| calls.around(pid, tid, time.unwrap_or(start)))?;
+                    // Without HSA's call, only a call that waits for its copy is known to be the one.
+                    let waits = call.name.starts_with("hipMemcpy") && !call.name.contains("Async");
+                    let call = if time.is_some() || waits { call } else { Call::default() };
+                    (call, bytes.flatten(), self.only_gpu(pid))
                 }
             };
             let direction = if name.starts_with("Copy") { None } else { call.direction() };
-            let agent = gpu.map(|gpu| dictionary.gpu(process, unsigned(gpu)));
+            let agent = gpu.map(|gpu| self.gpu(process, gpu));
             let [source, destination] = copy_ends(direction.unwrap_or(name))
                 .map(|kind| agent.filter(|_| kind == AgentKind::Gpu));
             batch.copies.push(MemoryCopy {

@@ -42,7 +42,7 @@ def database(bench: Bench, options: Namespace) -> Path:
 
 def perfetto_trace(bench: Bench) -> Path:
     """About 500 MB, with a database of the same events beside it to count them in."""
-    trace = bench.generate("trace", steps=bench.scaled(40_000))
+    trace = bench.generate("trace", steps=bench.scaled(33_000))
     folder = trace.with_suffix(".perfetto")
     if not (folder / "out_results.pftrace").exists():
         command = bench.gfxprof("convert", "-i", trace, "-f", "pftrace", "db", "-d", folder).command

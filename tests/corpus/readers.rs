@@ -55,7 +55,8 @@ fn perfetto_traces_have_the_totals_of_their_sources_list() {
     let events = totals(&corpus().join("perfetto/sys-transpose")).events;
     assert_eq!(events["kernels"], (1004, 4_441_374_690));
     let counts = ["copies", "hip", "hsa", "readings"].map(|kind| events[kind].0);
-    assert_eq!(counts, [48, 4132, 7032, 1992]);
+    // Of its 1,992 counter values, 332 say that the GPU has no sensor of power.
+    assert_eq!(counts, [48, 4132, 7032, 1992 - 332]);
     let events = totals(&corpus().join("perfetto/jacc-hip-calls")).events;
     assert_eq!(events, BTreeMap::from([("hip", (5, 20_452_899))]));
 }

@@ -82,9 +82,10 @@ fn rocpd_files_agree_with_their_own_tables() {
         assert_eq!(totals(input, arguments), queried(input, "octet_length(value)", "rocpd_arg"));
         let readings =
             |batch: &Batch| batch.samples.iter().map(|sample| sample.value as u64).collect();
+        // The W7800 has no sensor of power, and says so with this value.
         assert_eq!(
             totals(input, readings),
-            queried(input, "CAST(value AS INTEGER)", "rocpd_pmc_event")
+            queried(input, "CAST(value AS INTEGER)", "rocpd_pmc_event WHERE value != 65535")
         );
     }
 }

@@ -17,7 +17,7 @@ mod vocabulary;
 mod wire;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
 use gfxprof_base::Progress;
 use gfxprof_model::{Dictionary, Wants};
@@ -29,6 +29,8 @@ pub use self::slice::{Annotation, Annotations, Sink, Slice, Value};
 pub use self::tracks::{CounterTrack, Track, Tracks};
 use super::{Emit, Preview, Scan, Unread, head};
 use crate::{Error, Result};
+
+const WAITING_BATCHES: usize = 4;
 
 pub struct PerfettoFile {
     path: PathBuf,
@@ -89,7 +91,23 @@ impl PerfettoFile {
         self.unread.lock().unwrap().clone()
     }
 
+    /// Each packet depends on those before it, so one thread decodes them all while another takes the batches.
     pub(super) fn scan(&self, scan: Scan, emit: &mut Emit) -> Result<()> {
+        if scan.threads < 2 {
+            return self.decode(scan, emit);
+        }
+        let (sender, batches) = mpsc::sync_channel(WAITING_BATCHES);
+        std::thread::scope(|scope| {
+            let decode = move || {
+                self.decode(scan, &mut |batch| sender.send(batch).map_err(|_| Error::Stopped))
+            };
+            let decoder = std::thread::Builder::new().spawn_scoped(scope, decode)?;
+            let taken = batches.into_iter().try_for_each(emit);
+            taken.and(decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    fn decode(&self, scan: Scan, emit: &mut Emit) -> Result<()> {
         let mut events = events::Events::new(&self.path, scan, emit);
         let mut unread = match decode::read(&self.path, scan.dictionary, scan.progress, &mut events)
         {

@@ -40,12 +40,19 @@ pub struct Clocks {
 
 #[derive(Default)]
 pub struct Sequence {
-    names: HashMap<(u8, u64), Name>,
+    /// By [`key`].
+    names: HashMap<u64, Name>,
     /// These are not put in the dictionary, which is never emptied.
     values: HashMap<u64, Box<[u8]>>,
     clocks: HashMap<u64, Clock>,
     default_clock: Option<u64>,
     pub default_track: u64,
+}
+
+/// One number for an id in one of the three tables of names, since it is looked up for every annotation.
+#[inline]
+fn key(table: u64, id: u64) -> u64 {
+    id.rotate_left(2) ^ table
 }
 
 impl Sequence {
@@ -55,7 +62,7 @@ impl Sequence {
 
     #[inline]
     pub fn name(&self, table: Strings, id: u64) -> Option<Name> {
-        self.names.get(&(table as u8, id)).copied()
+        self.names.get(&key(table as u64, id)).copied()
     }
 
     pub fn value(&self, id: u64) -> &[u8] {
@@ -77,7 +84,7 @@ impl Sequence {
                 self.values.insert(id, text.into());
             } else {
                 let name = dictionary.name(&String::from_utf8_lossy(text));
-                self.names.insert((table as u8, id), name);
+                self.names.insert(key(table, id), name);
             }
         }
         Ok(())

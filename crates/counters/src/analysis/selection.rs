@@ -161,8 +161,7 @@ impl Workload {
     fn coverage_notice(&self, selected: &[u32]) -> Option<Notice> {
         let lacking = |pass: &gfxprof_import::counters::Pass| {
             let launches = pass.of_round.as_ref().unwrap_or(&pass.own);
-            let count = selected.iter().filter(|&&index| launches.get(index).is_none()).count();
-            (count > 0).then(|| format!("{} lacks {count}", pass.name))
+            selected.iter().filter(|&&index| launches.get(index).is_none()).count()
         };
         // Over the whole workload, the notice about unmatched launches says the same.
         let said = selected.len() == self.dispatches.len()
@@ -170,7 +169,17 @@ impl Workload {
         if said {
             return None;
         }
-        let passes: Vec<String> = self.passes.iter().filter_map(lacking).collect();
+        let (rotating, replays): (Vec<_>, Vec<_>) =
+            self.passes.iter().partition(|pass| pass.of_round.is_some());
+        let counts =
+            replays.into_iter().map(|pass| (pass, lacking(pass))).filter(|(_, count)| *count > 0);
+        let mut passes =
+            Vec::from_iter(counts.map(|(pass, count)| format!("{} lacks {count}", pass.name)));
+        // Nearly every kernel's last round is cut short, so the sets are not named one by one.
+        let most = rotating.into_iter().map(lacking).max().filter(|&count| count > 0);
+        passes.extend(most.map(|count| {
+            format!("up to {count} are in a round that lacks one of the rotating sets")
+        }));
         let message =
             format!("of the {} selected dispatches, {}", selected.len(), passes.join("; "));
         (!passes.is_empty()).then(|| Notice::new(NoticeCode::PartialCoverage, message))

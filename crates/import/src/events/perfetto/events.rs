@@ -6,13 +6,15 @@ use foldhash::HashMap;
 use gfxprof_model::labels::{Memo, known};
 use gfxprof_model::*;
 
+use super::facts::Facts;
 use super::numbering;
 use super::owners::Owner;
+use super::series::Series;
 use super::slice::{Annotations, Sink, Slice, Value};
 use super::tracks::Tracks;
-use super::vocabulary::{Category, Key, is_samples_heading, numbers};
+use super::vocabulary::{Category, Key, is_samples_heading};
 use crate::events::sensors::Sensor;
-use crate::events::words::{allocation_of, axes_of, copy_ends};
+use crate::events::words::{allocation_of, copy_ends};
 use crate::events::{Emit, Scan};
 use crate::{Error, Result};
 
@@ -22,86 +24,6 @@ const BATCH_TEXT_BYTES: usize = 1 << 20;
 const CPU_KEYS: u64 = 1 << 32;
 /// No process makes more calls, so a greater number is not a correlation id.
 const MAX_CORRELATION: u64 = 1 << 40;
-
-/// A slice's annotations by their meaning.
-struct Facts<'a> {
-    annotations: Annotations<'a>,
-    /// Each one's place among the annotations, from 1.
-    places: [u8; Key::COUNT],
-}
-
-impl Facts<'_> {
-    #[inline]
-    fn value(&self, key: Key) -> Option<&Value> {
-        let place = self.places[key as usize].checked_sub(1)?;
-        Some(&self.annotations.list[usize::from(place)].value)
-    }
-
-    #[inline]
-    fn number(&self, key: Key) -> Option<u64> {
-        match self.value(key)? {
-            &(Value::Unsigned(number) | Value::Pointer(number)) => Some(number),
-            &Value::Signed(number) => number.try_into().ok(),
-            text @ Value::Text(_) => {
-                let text = self.annotations.display(text);
-                match text.strip_prefix("0x") {
-                    Some(digits) => u64::from_str_radix(digits, 16).ok(),
-                    None => numbers(&text).next_back(),
-                }
-            }
-            Value::Real(_) | Value::Nested => None,
-        }
-    }
-
-    #[inline]
-    fn small(&self, key: Key) -> u32 {
-        self.number(key).map_or(0, |number| number.try_into().unwrap_or(u32::MAX))
-    }
-
-    /// A size is three annotations, a text that ends in its three axes, or only their product.
-    fn size(&self, whole: Key, axes: [Key; 3]) -> [u32; 3] {
-        if let Some(text @ Value::Text(_)) = self.value(whole)
-            && let [.., x, y, z] = Vec::from_iter(numbers(&self.annotations.display(text)))[..]
-        {
-            return [x, y, z].map(|size| size.try_into().unwrap_or(u32::MAX));
-        }
-        self.number(whole).map_or_else(|| axes.map(|axis| self.small(axis)), axes_of)
-    }
-}
-
-/// The readings of one counter track.
-#[derive(Clone, Copy)]
-struct Series {
-    template: Sample,
-    sensor: Sensor,
-}
-
-impl Series {
-    #[cold]
-    fn of(tracks: &Tracks, place: usize, path: &Path, scan: Scan) -> Option<Self> {
-        let (track, dictionary) = (&tracks[place], scan.dictionary);
-        let (unit, category) =
-            track.counter.as_ref().map_or(("", ""), |counter| (&counter.unit, &counter.category));
-        // Our own traces also draw the kernels' counters, which are read from the kernels.
-        if Category::of(category) == Category::Kernel {
-            return None;
-        }
-        let (process, name) =
-            (Owner::of(tracks, place, path, scan).process, dictionary.name(&track.name));
-        let describe = || Counter {
-            process,
-            name: track.name.clone(),
-            unit: unit.into(),
-            ..Counter::default()
-        };
-        let template = Sample {
-            counter: dictionary.counters.intern((process, !(place as u64), name), describe),
-            category: dictionary.name(if category.is_empty() { "counter" } else { category }),
-            ..Sample::default()
-        };
-        Some(Self { template, sensor: Sensor::with_unit(unit) })
-    }
-}
 
 pub struct Events<'a, 'e> {
     path: &'a Path,

@@ -4,11 +4,13 @@
 
 mod decode;
 mod events;
+mod facts;
 mod numbering;
 mod open;
 mod owners;
 mod packets;
 mod sequence;
+mod series;
 mod slice;
 #[cfg(test)]
 mod tests;

@@ -17,7 +17,8 @@ Command = Sequence[str | Path]
 SOURCES = ROOT / "bench/sdk"
 # The work's name in stopwatch.cpp, its label, and the target in nanoseconds.
 WORKS = [
-    ("call", "HIP call", 150),
+    ("loop", "HIP call, in a loop of calls", 150),
+    ("call", "HIP call, between launches", 150),
     ("launch", "hipLaunchKernel", 150),
     ("dispatch", "Dispatch", 300),
     ("wait", "hipStreamSynchronize, with the wait for reports", None),
@@ -36,10 +37,10 @@ def build(rocm: Path, folder: Path) -> None:
         subprocess.run(["g++", *flags, SOURCES / f"{name}.cpp", *link, "-o", library], check=True)
 
 
-def run(launcher: Command, folder: Path, steps: int) -> dict[str, float]:
+def run(launcher: Command, folder: Path, steps: int, queries: int = 1) -> dict[str, float]:
     """What the program printed, and the seconds until its trace could be read."""
     with tempfile.TemporaryDirectory() as output:
-        command = [*launcher, folder / "steps", str(steps), str(STEPS_A_WAIT)]
+        command = [*launcher, folder / "steps", str(steps), str(STEPS_A_WAIT), str(queries)]
         start = time.perf_counter()
         done = subprocess.run(command, cwd=output, check=True, capture_output=True, text=True)
         figures = {"seconds": time.perf_counter() - start}
@@ -67,6 +68,8 @@ def whole_runs(launchers: dict[str, Command], folder: Path, steps: int, runs: in
 def own_code(trace: Command, folder: Path, steps: int, runs: int) -> str:
     timed = [*trace, "sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{folder}/stopwatch.so" exec "$@"', "sh"]
     rounds = [run(timed, folder, steps) for _ in range(runs)]
+    for each in rounds:
+        each["loop"] = run(timed, folder, steps // 100, 1000)["call"]
     rows = []
     for work, label, target in WORKS:
         least = min(each[work] for each in rounds)

@@ -147,7 +147,8 @@ impl LaunchColumns {
         };
         let written = self.process.map_or(&[][..], |column| field(column).raw());
         let process = match &seen.process {
-            Some((same, process)) if **same == *written => *process,
+            // Comparing two empty slices costs a fault's time with AVX-512, since their addresses are not mapped.
+            Some((same, process)) if self.process.is_none() || **same == *written => *process,
             _ => seen.process.insert((written.into(), names.process(&self.file, written))).1,
         };
         let mut duration = start.until(end).unwrap_or(f64::NAN);

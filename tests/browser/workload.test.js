@@ -164,7 +164,10 @@ test("the machine and its metrics follow the filters on unlike GPUs", async (t) 
   const rows = [
     "Dispatch_Id,Agent_Id,Kernel_Name,Start_Timestamp,End_Timestamp,SQ_ACTIVE_INST_VALU,GRBM_GUI_ACTIVE",
   ];
-  rows.push("1,2,on_mi210,1000,3000,30000000,1360000", "2,1,on_mi300x,4000,5000,30000000,1360000");
+  rows.push(
+    "1,2,on_mi210,1000,801000,30000000,1360000",
+    "2,1,on_mi300x,900000,981000,30000000,1360000",
+  );
   writeFileSync(path.join(folder, "out_agent_info.csv"), `${agents.join("\n")}\n`);
   writeFileSync(path.join(folder, "out_counter_collection.csv"), `${rows.join("\n")}\n`);
   const utilization = async (page) =>

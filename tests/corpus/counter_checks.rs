@@ -87,8 +87,13 @@ fn a_real_long_file_sorted_by_value_has_the_same_passes_and_metrics() {
     let [sorted, recorded] =
         [folder.path(), &original].map(|path| analyze_path(path, &["0", "2", "17"]));
     assert_eq!(sorted["passes"].as_array().unwrap().len(), 12);
-    assert_eq!(
-        [&sorted["kernels"], &sorted["metrics"]],
-        [&recorded["kernels"], &recorded["metrics"]]
-    );
+    assert_eq!(sorted["kernels"], recorded["kernels"]);
+    // Passes are numbered in the order of their first rows.
+    let [sorted, recorded] = [sorted, recorded].map(|mut report| {
+        for metric in report["metrics"].as_array_mut().unwrap() {
+            metric["passes"] = metric["passes"].as_array().map(Vec::len).into();
+        }
+        report["metrics"].take()
+    });
+    assert_eq!(sorted, recorded);
 }

@@ -42,6 +42,20 @@ fn rocprofv3(processes: &[&[&str]]) -> String {
 }
 
 #[test]
+fn rocprofv3s_wrapped_counts_of_agprs_are_mended() {
+    for (vgprs, recorded, agprs) in [(12, -8, 4), (128, -3840, 128), (16, -16, 0), (12, 4, 4)] {
+        let counts = format!(
+            r#""arch_vgpr_count":{vgprs},"accum_vgpr_count":{},"kernel_name""#,
+            recorded as u32
+        );
+        let tables = TABLES.replace(r#""kernel_name""#, &counts);
+        let read = try_read(&rocprofv3(&[&[&tables, &buffers(DISPATCH)]])).unwrap();
+        let kernel = &read.dictionary.kernels[read.events.dispatches[0].kernel];
+        assert_eq!((kernel.vgprs, kernel.accum_vgprs), (vgprs, agprs));
+    }
+}
+
+#[test]
 fn rocprofv3_reads_alike_in_any_order_and_without_a_kernel_trace() {
     let (counters, traced, untraced) = (&counter_records(), &buffers(DISPATCH), &buffers(""));
     for members in

@@ -62,12 +62,13 @@ impl Tables {
                 let shown =
                     Some(row.get("formatted_kernel_name")).filter(|text| !text.0.is_empty());
                 let small = |key| row.number(key).unwrap_or(0) as u32;
+                let vgprs = small("arch_vgpr_count");
                 let kernel = Kernel {
                     number,
                     name: name(shown.unwrap_or(symbol)),
                     symbol: name(symbol),
-                    vgprs: small("arch_vgpr_count"),
-                    accum_vgprs: small("accum_vgpr_count"),
+                    vgprs,
+                    accum_vgprs: accum_vgprs(small("accum_vgpr_count"), vgprs),
                     sgprs: small("sgpr_count"),
                     static_lds: small("group_segment_size"),
                     static_scratch: small("private_segment_size"),
@@ -145,6 +146,17 @@ fn agent(row: &Members, earlier: &[(u64, Agent)]) -> Agent {
             .collect(),
         ..Agent::default()
     }
+}
+
+/// Before ROCm 7 the SDK gives `granules * (8 - vgprs)`, wrapped to 32 bits, for `granules * 8 - vgprs`.
+fn accum_vgprs(recorded: u32, vgprs: u32) -> u32 {
+    const GRANULE: i64 = 8;
+    let (product, vgprs) = (i64::from(recorded as i32), i64::from(vgprs));
+    if product >= 0 {
+        return recorded;
+    }
+    let granules = product.checked_div(GRANULE - vgprs).unwrap_or(0);
+    u32::try_from(granules * GRANULE - vgprs).unwrap_or(0)
 }
 
 fn counter(row: &Members) -> Counter {

@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crate::system::lock;
 
+/// `hipStreamLegacy`, which is the null stream in every call.
+const LEGACY: u64 = 1;
 /// `hipStreamPerThread`.
 const PER_THREAD: u64 = 2;
 /// An address has no more bits.
@@ -27,6 +29,7 @@ thread_local! {
 pub fn identity(handle: u64, null_is_per_thread: bool, tid: u64) -> u64 {
     match handle {
         0 if !null_is_per_thread => 0,
+        LEGACY => 0,
         // No stream's handle is odd.
         0 | PER_THREAD => tid << 1 | 1,
         _ => match DESTROYED.load(Acquire) {

@@ -120,6 +120,16 @@ def run_once(program: Program) -> Sample:
     return Sample(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
+def baseline_can_run(case: Case) -> bool:
+    """An earlier build may lack a case's format or option."""
+    try:
+        run_once(case.programs(case.prepare())[-1])
+    except subprocess.CalledProcessError as error:
+        print(f"leaving out {case.name}: {error.stderr}", file=sys.stderr)
+        return False
+    return True
+
+
 def measure(case: Case, runs: int) -> Result:
     """Runs the programs in turn, so that a busy moment slows them all. Round one warms caches."""
     print(f"measuring {case.name}", file=sys.stderr)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import ROOT, Bench, beside_baseline, measure
+from harness import ROOT, Bench, baseline_can_run, beside_baseline, measure
 from suites import SUITES
 from table import changes, table
 
@@ -57,6 +57,7 @@ def main() -> None:
         cases = [case for case in SUITES[name].cases(bench, options) if options.only in case.name]
         if options.baseline:
             cases = [beside_baseline(case, bench, options.baseline.resolve()) for case in cases]
+            cases = [case for case in cases if baseline_can_run(case)]
         results = [measure(case, options.runs) for case in cases]
         print(f"\n## {name}\n\n{(changes if options.baseline else table)(results)}", flush=True)
 

@@ -103,6 +103,18 @@ fn the_program_is_sampled_and_gfxprofs_helpers_are_not() {
 }
 
 #[test]
+fn children_that_were_only_sampled_share_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "for child in $(seq 12); do (i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done) & echo $!; wait; done";
+    let printed = trace(folder.path(), "--sample --freq 1000", script).text();
+    assert!(fs::read_dir(folder.path().join("out")).unwrap().count() <= 2);
+    let names: Vec<String> = column(&database(folder.path()), "SELECT name FROM threads");
+    let is_named = |pid: &&str| names.iter().any(|name| name.ends_with(&format!("[pid {pid}]")));
+    // The file's own process needs no mark.
+    assert!(printed.lines().filter(is_named).count() >= 11, "{printed} {names:?}");
+}
+
+#[test]
 fn without_perf_events_the_stacks_are_the_same() {
     check_stacks("-fPIE -pie", |folder| sample_without_perf(folder, "./app; true")[0].clone());
 }

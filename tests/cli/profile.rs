@@ -66,6 +66,27 @@ fn a_kernel_that_never_finished_is_reported_and_the_others_are_kept() {
 }
 
 #[test]
+fn a_recording_that_cannot_be_converted_is_kept_and_its_pass_runs_again() {
+    let bench = Bench::new();
+    let (temporary, results) = (bench.path("tmp"), bench.path("w/results_pmc_perf_0.csv.gz"));
+    fs::create_dir(&temporary).unwrap();
+    let variables = [("TMPDIR", temporary.to_str().unwrap())];
+    // While the marker exists, the program puts a folder where its results belong.
+    let script = "app; if [ -e marker ]; then mkdir w/results_pmc_perf_0.csv.gz; fi";
+    let profile = || bench.run(&variables, "-d w -b 16.1.3", &["sh", "-c", script]);
+
+    fs::write(bench.path("marker"), "").unwrap();
+    let message = profile().failure(1);
+    let kept = message.split_once("is kept in ").expect(&message).1.trim_end();
+    assert_eq!(run(&["summary", "-f", "json", "-i", kept]).json()["dispatches"], 10);
+
+    fs::remove_file(bench.path("marker")).unwrap();
+    fs::remove_dir(results).unwrap();
+    profile().text();
+    assert_eq!(bench.analyze("w")["dispatches"], 10);
+}
+
+#[test]
 fn only_the_launches_that_our_own_expressions_choose_are_counted() {
     let patterns = [
         (r"\Agemm", "gemm_f16_mfma"),
